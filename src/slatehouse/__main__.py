@@ -1,0 +1,3 @@
+from slatehouse.cli.main import main
+
+main()

@@ -1,0 +1,78 @@
+"""All of a project's settings."""
+
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from pydantic import Field, field_validator
+
+from slatehouse.config.evaluation import Evaluation
+from slatehouse.config.gates import Gates
+from slatehouse.config.inputs import Attribution, Input
+from slatehouse.config.lists import (
+    Exploration,
+    Filters,
+    Lists,
+    Profiles,
+    Scoring,
+    Selection,
+    Sources,
+)
+from slatehouse.config.models import Als, Bpr, Content, Index, Ranker, Training
+from slatehouse.config.section import Section
+
+
+class Schedule(Section):
+    hour: int = Field(default=3, ge=0, le=23)
+    """The hour at which the nightly schedule builds the day just ended."""
+
+
+class Settings(Section):
+    timezone: str = "UTC"
+    """Where days end, and the zone of times that state none."""
+    seed: int = Field(default=0, ge=0, lt=2**31)
+    """Seeds every random choice."""
+
+    impressions: Input = Input()
+    events: Input = Input()
+    items: Input = Input()
+    users: Input = Input()
+    attribution: Attribution = Attribution()
+
+    training: Training = Training()
+    als: Als = Als()
+    bpr: Bpr = Bpr()
+    content: Content = Content()
+    index: Index = Index()
+    ranker: Ranker = Ranker()
+
+    lists: Lists = Lists()
+    profiles: Profiles = Profiles()
+    sources: Sources = Sources()
+    filters: Filters = Filters()
+    scoring: Scoring = Scoring()
+    selection: Selection = Selection()
+    exploration: Exploration = Exploration()
+
+    gates: Gates = Gates()
+    evaluation: Evaluation = Evaluation()
+    schedule: Schedule = Schedule()
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known_zone(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise ValueError(f"{name!r} is not a time zone such as 'Europe/Paris'") from None
+        return name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+
+# The settings that decide what a release holds. Those of the inputs act through the ingested rows.
+RELEASE_SETTINGS = frozenset(
+    {"timezone", "seed", "attribution", "gates"}
+    | {"training", "als", "bpr", "content", "index", "ranker"}
+    | {"lists", "profiles", "sources", "filters", "scoring", "selection", "exploration"}
+)

@@ -1,0 +1,1 @@
+"""The data lake: table declarations, atomic writes, cutoff views and releases."""

@@ -1,0 +1,128 @@
+"""An in-memory DuckDB connection that runs the files in `sql/`."""
+
+import glob
+import re
+import uuid
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import duckdb
+
+from slatehouse.lake.files import replacing
+from slatehouse.lake.table import Table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@cache
+def read_sql(name: str) -> str:
+    """The text of `sql/<name>.sql`."""
+    return files("slatehouse").joinpath(f"sql/{name}.sql").read_text(encoding="utf-8")
+
+
+def quote_name(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def quote_text(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def parquet_source(paths: Sequence[Path]) -> str:
+    """A table expression over exactly these files, whatever their names hold."""
+    listed = ", ".join(quote_text(glob.escape(str(path))) for path in paths)
+    return f"read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"
+
+
+class Database:
+    """Query files are named by their path under `sql/`. Parameters they do not use are ignored."""
+
+    def __init__(self, timezone: str, spill_folder: Path) -> None:
+        self.connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "python_enable_replacements": False,
+                # Files are replaced in place, within the resolution of the cache's timestamps.
+                "enable_external_file_cache": False,
+                "temp_directory": f"{spill_folder}-{uuid.uuid4().hex}",
+            }
+        )
+        self.connection.execute("set enable_progress_bar = false")
+        self.connection.execute(f"set timezone = {quote_text(timezone)}")
+
+    def execute(self, statement: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
+        used = {
+            name: value
+            for name, value in parameters.items()
+            if re.search(rf"\${name}\b", re.sub(r"(?m)^\s*--.*$", "", statement))
+        }
+        return self.connection.execute(statement, used)
+
+    def frame(self, query: str, **parameters: Any) -> "pl.DataFrame":
+        return self.select(read_sql(query), **parameters)
+
+    def select(self, statement: str, **parameters: Any) -> "pl.DataFrame":
+        import polars as pl
+
+        return pl.DataFrame(self.execute(statement, **parameters).to_arrow_table())
+
+    def row(self, query: str, **parameters: Any) -> tuple[Any, ...]:
+        """The result of a query that returns one row."""
+        (row,) = self.execute(read_sql(query), **parameters).fetchall()
+        return row
+
+    def create_table(self, query: str, **parameters: Any) -> None:
+        """Keep a query's result as a table named after its file."""
+        name = query.rpartition("/")[2]
+        self.execute(f"create or replace table {name} as {read_sql(query)}", **parameters)
+
+    def create_view(self, query: str, **parameters: Any) -> None:
+        """Define a view named after its file. Views cannot bind values, so variables hold them."""
+        name = query.rpartition("/")[2]
+        for parameter, value in parameters.items():
+            self.connection.execute(f"set variable {name}_{parameter} = ?", [value])
+        select = re.sub(r"\$(\w+)", rf"getvariable('{name}_\1')", read_sql(query))
+        self.connection.execute(f"create or replace view {name} as {select}")
+
+    def register(self, name: str, frame: "pl.DataFrame") -> None:
+        self.connection.register(name, frame.to_arrow())
+
+    def mount(self, table: Table, paths: Sequence[Path], name: str | None = None) -> None:
+        """Show Parquet files as a view that has every declared column, even with no files."""
+        blanks = ", ".join(f"null::{c.type} as {quote_name(c.name)}" for c in table.columns)
+        select = f"select {blanks} where false"
+        if paths:
+            select = f"({select}) union all by name (from {parquet_source(paths)})"
+        self.connection.execute(f"create or replace view {name or table.name} as {select}")
+
+    def write(
+        self,
+        table: Table,
+        rows: "str | pl.DataFrame",
+        path: Path,
+        constants: Mapping[str, Any] | None = None,
+    ) -> int:
+        """Replace `path` with the declared columns of a frame, or of the table or view so named.
+
+        Optional columns that the rows lack are null. Returns the number of rows.
+        """
+        constants = constants or {}
+        if not isinstance(rows, str):
+            self.register("rows_to_write", rows)
+            rows = "rows_to_write"
+        present = self.connection.table(rows).columns
+        values = {c.name: "null" for c in table.columns if not c.is_required}
+        values |= {name: quote_name(name) for name in present}
+        values |= {name: f"${name}" for name in constants}
+        columns = ", ".join(
+            f"cast({values[c.name]} as {c.type}) as {quote_name(c.name)}" for c in table.columns
+        )
+        with replacing(path) as scratch:
+            target = f"{quote_text(str(scratch))} (format parquet, use_tmp_file false)"
+            copy = f"copy (select {columns} from {rows}) to {target}"
+            ((count,),) = self.connection.execute(copy, dict(constants)).fetchall()
+        return int(count)

@@ -1,0 +1,120 @@
+"""A release: its identity, where its tables are staged, and its record."""
+
+import hashlib
+import shutil
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Literal
+
+import polars as pl
+
+from slatehouse.config.settings import RELEASE_SETTINGS, Settings
+from slatehouse.errors import UserError
+from slatehouse.lake.cutoff import Known
+from slatehouse.lake.database import Database
+from slatehouse.lake.store import Lake, ReleaseRecord
+from slatehouse.lake.table import Table
+from slatehouse.lake.tables.journal import RELEASES
+
+
+def policy_of(settings: Settings) -> str:
+    """Names the settings that shape a release."""
+    return "slatehouse-" + _digest(settings.model_dump_json(include=set(RELEASE_SETTINGS)))
+
+
+@dataclass
+class Release:
+    lake: Lake
+    release_id: str
+    cutoff: datetime
+    parent_id: str | None
+    is_published: bool
+
+    @classmethod
+    def at(cls, lake: Lake, cutoff: datetime) -> "Release":
+        """The release for a cutoff. The same rows, settings and parent give the same id."""
+        known = Known(lake, cutoff)
+        if not known.has_logs:
+            raise UserError(f"The logs hold nothing from before {cutoff.isoformat()}.")
+        earlier = [record for record in lake.published() if record.cutoff < cutoff]
+        parent_id = earlier[-1].release_id if earlier else None
+        rows = known.database.row("cutoff/fingerprint")
+        identity = (cutoff, rows, policy_of(lake.settings), parent_id, version("slatehouse"))
+        release_id = f"{cutoff:%Y%m%dT%H%M%SZ}-{_digest(' '.join(map(str, identity)))}"
+        database = lake.connect()
+        database.mount(RELEASES, lake.files(RELEASES, release_id))
+        is_published = database.execute("from releases where status = 'published'").fetchone()
+        return cls(lake, release_id, cutoff, parent_id, is_published is not None)
+
+    @classmethod
+    def of(cls, lake: Lake, record: ReleaseRecord) -> "Release":
+        return cls(lake, record.release_id, record.cutoff, record.parent_id, is_published=True)
+
+    @cached_property
+    def known(self) -> Known:
+        return Known(self.lake, self.cutoff)
+
+    @property
+    def staging(self) -> Path:
+        return self.lake.root / "_staging" / self.release_id
+
+    @property
+    def models(self) -> Path:
+        """Fitted models. They are used only once the release's record says it is published."""
+        return self.lake.root / "_models" / self.release_id
+
+    @property
+    def parent_models(self) -> Path | None:
+        return self.models.with_name(self.parent_id) if self.parent_id else None
+
+    def folder(self, table: Table) -> Path:
+        """Where a table of this release is now: in staging until it is published."""
+        if self.is_published:
+            return self.lake.folder(table, self.release_id)
+        return self.staging / table.name
+
+    def files(self, table: Table) -> list[Path]:
+        return sorted(self.folder(table).glob("*.parquet"))
+
+    def clear(self, table: Table) -> None:
+        shutil.rmtree(self.folder(table), ignore_errors=True)
+
+    def write(
+        self,
+        table: Table,
+        rows: str | pl.DataFrame,
+        database: Database | None = None,
+        part: str = "part-0",
+    ) -> int:
+        """Write a frame, or a table or view in `database`, as one file of the release's table."""
+        path = self.folder(table) / f"{part}.parquet"
+        return (database or self.lake.connect()).write(table, rows, path, self._stamp)
+
+    def journal(self, table: Table, rows: pl.DataFrame, part: str = "part-0") -> None:
+        """Write rows that are visible at once, whatever becomes of the release."""
+        path = self.lake.folder(table, self.release_id) / f"{part}.parquet"
+        self.lake.connect().write(table, rows, path, self._stamp)
+
+    def record(self, status: Literal["published", "blocked", "failed"], note: str | None) -> None:
+        """Recording `published` is the one step that makes the release's tables visible."""
+        row = {
+            "status": status,
+            "recorded_at": datetime.now(UTC),
+            "parent_id": self.parent_id,
+            "policy": policy_of(self.lake.settings),
+            "settings": self.lake.settings.model_dump_json(),
+            "note": note,
+        }
+        self.journal(RELEASES, pl.DataFrame([row]))
+        self.is_published = status == "published"
+
+    @property
+    def _stamp(self) -> dict[str, object]:
+        return {"release_id": self.release_id, "cutoff": self.cutoff}
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:10]

@@ -1,0 +1,1 @@
+"""Tables that judge releases and traffic."""

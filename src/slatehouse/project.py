@@ -1,0 +1,25 @@
+"""A project: a folder with `slatehouse.toml` and `data_lake/`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from slatehouse.config.loading import SETTINGS_FILE, load_settings
+from slatehouse.config.settings import Settings
+from slatehouse.lake.store import Lake
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: Settings
+
+    @classmethod
+    def load(cls, root: Path, overrides: Sequence[str] = ()) -> "Project":
+        """Open the project in `root`. Overrides are written `section.key=value`."""
+        return cls(root.resolve(), load_settings(root / SETTINGS_FILE, overrides))
+
+    @cached_property
+    def lake(self) -> Lake:
+        return Lake(self.root / "data_lake", self.settings)
