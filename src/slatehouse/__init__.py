@@ -2,6 +2,8 @@
 
 import os
 
-# Both libraries read these when imported, and report usage unless told not to.
+# These libraries report usage unless told not to, and read their switch as they start.
+os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 os.environ["GX_ANALYTICS_ENABLED"] = "false"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -13,11 +13,13 @@ OPEN_SHARE_OF_SPAN = 0.1
 class Known:
     """What had happened strictly before an instant.
 
-    `database` has the views `impressions`, `events`, `items`, `users` and `reactions`.
+    `database` has the views `impressions`, `events`, `items`, `item_versions`, `users` and
+    `reactions`.
     """
 
     def __init__(self, lake: Lake, cutoff: datetime) -> None:
         self._lake = lake
+        self.lake_root = lake.root
         self.cutoff = cutoff
         self.database = database = lake.connect()
         last_day = day_of(cutoff, lake.settings.zone)
@@ -26,7 +28,7 @@ class Known:
             database.mount(table, paths, f"ingested_{table.name}")
         for table in (ITEMS, USERS):
             database.mount(table, lake.files(table), f"ingested_{table.name}")
-        for view in ("impressions", "events", "items", "users", "reactions"):
+        for view in ("impressions", "events", "items", "item_versions", "users", "reactions"):
             database.create_view(f"cutoff/{view}", cutoff=cutoff)
 
         self.has_catalogue = bool(lake.files(ITEMS))

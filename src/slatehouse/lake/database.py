@@ -38,6 +38,11 @@ def parquet_source(paths: Sequence[Path]) -> str:
     return f"read_parquet([{listed}], union_by_name = true, hive_partitioning = false)"
 
 
+def _used(statement: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
+    named = re.findall(r"\$(\w+)", re.sub(r"(?m)^\s*--.*$", "", statement))
+    return {name: value for name, value in parameters.items() if name in named}
+
+
 class Database:
     """Query files are named by their path under `sql/`. Parameters they do not use are ignored."""
 
@@ -55,12 +60,7 @@ class Database:
         self.connection.execute(f"set timezone = {quote_text(timezone)}")
 
     def execute(self, statement: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
-        used = {
-            name: value
-            for name, value in parameters.items()
-            if re.search(rf"\${name}\b", re.sub(r"(?m)^\s*--.*$", "", statement))
-        }
-        return self.connection.execute(statement, used)
+        return self.connection.execute(statement, _used(statement, parameters))
 
     def frame(self, query: str, **parameters: Any) -> "pl.DataFrame":
         return self.select(read_sql(query), **parameters)
@@ -68,7 +68,8 @@ class Database:
     def select(self, statement: str, **parameters: Any) -> "pl.DataFrame":
         import polars as pl
 
-        return pl.DataFrame(self.execute(statement, **parameters).to_arrow_table())
+        result = self.connection.sql(statement, params=_used(statement, parameters))
+        return pl.DataFrame(result.to_arrow_table())
 
     def row(self, query: str, **parameters: Any) -> tuple[Any, ...]:
         """The result of a query that returns one row."""

@@ -25,6 +25,17 @@ def policy_of(settings: Settings) -> str:
     return "slatehouse-" + _digest(settings.model_dump_json(include=set(RELEASE_SETTINGS)))
 
 
+def known_for_release(lake: Lake, cutoff: datetime) -> Known:
+    """Refuses a cutoff at which no release can be built."""
+    # Once live, a release from the future would shut out every real night before it.
+    if cutoff > datetime.now(UTC):
+        raise UserError(f"The cutoff {cutoff.isoformat()} is still to come.")
+    known = Known(lake, cutoff)
+    if not known.has_logs:
+        raise UserError(f"The logs hold nothing from before {cutoff:%Y-%m-%d %H:%M:%S} UTC.")
+    return known
+
+
 @dataclass
 class Release:
     lake: Lake
@@ -36,9 +47,7 @@ class Release:
     @classmethod
     def at(cls, lake: Lake, cutoff: datetime) -> "Release":
         """The release for a cutoff. The same rows, settings and parent give the same id."""
-        known = Known(lake, cutoff)
-        if not known.has_logs:
-            raise UserError(f"The logs hold nothing from before {cutoff.isoformat()}.")
+        known = known_for_release(lake, cutoff)
         earlier = [record for record in lake.published() if record.cutoff < cutoff]
         parent_id = earlier[-1].release_id if earlier else None
         rows = known.database.row("cutoff/fingerprint")

@@ -130,10 +130,12 @@ class Lake:
         )
         return str(release_id)
 
-    def go_live(self, release_id: str) -> None:
-        """Replace the live file with a published release's recommendations, by one rename."""
+    @contextmanager
+    def going_live(self, release_id: str) -> Iterator[None]:
+        """Copy a release's recommendations now, and make them live by a rename after the block."""
         source = parquet_source(self.files(RECOMMENDATIONS, release_id))
         stamp = f"kv_metadata {{release_id: {quote_text(release_id)}}}"
         with replacing(self.live_file) as scratch:
             target = f"{quote_text(str(scratch))} (format parquet, use_tmp_file false, {stamp})"
             self.connect().execute(f"copy (from {source}) to {target}")
+            yield

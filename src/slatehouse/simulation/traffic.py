@@ -39,8 +39,8 @@ def _logged_period(site: Site, period: int) -> pl.DataFrame:
     published = site.published_by(day)
     is_random = random.random(slates) < spec.random_share
     items = _old_system_slates(site, users, day, random)
-    for slate in np.flatnonzero(is_random):
-        items[slate] = random.choice(published, spec.slate_size, replace=False)
+    for row in np.flatnonzero(is_random):
+        items[row] = random.choice(published, spec.slate_size, replace=False)
 
     chance = site.click_chance(users, items, day) * site.examination(spec.slate_size)
     shown_at = site.instants(day + random.random(slates) / PERIODS_PER_DAY)

@@ -39,3 +39,15 @@ def share_of_ideal(
         earned += float(chance[np.searchsorted(block, user), item] @ examination[rank - 1])
         ideal += float((-np.sort(-chance, axis=1)[:, :slots] @ examination).sum())
     return earned / ideal
+
+
+def popular_lists(users: pl.Series, seen: pl.DataFrame, slots: int = 10) -> pl.DataFrame:
+    """The yardstick: for each user, the most clicked items that they have not clicked."""
+    depth = slots + seen.group_by("user_id").len().select(pl.max("len")).item()
+    ranking = seen.group_by("item_id").len().sort("len", "item_id", descending=True).head(depth)
+    return (
+        users.to_frame()
+        .join(ranking, how="cross", maintain_order="left_right")
+        .join(seen, on=["user_id", "item_id"], how="anti", maintain_order="left")
+        .select("user_id", "item_id", rank=pl.int_range(1, pl.len() + 1).over("user_id"))
+    )

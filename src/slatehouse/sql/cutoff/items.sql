@@ -1,9 +1,7 @@
 -- One row is an item published before the cutoff, in the newest version known by then.
 -- Parameters: cutoff
 with newest_versions as (
-    select
-        *,
-        first(quality) over (partition by item_id order by known_from nulls first) as first_quality
+    select *
     from ingested_items
     where known_from is null or known_from < $cutoff
     qualify row_number() over (partition by item_id order by known_from desc nulls last) = 1

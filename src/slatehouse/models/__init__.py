@@ -1,0 +1,1 @@
+"""What is fitted at a cutoff: vectors, indexes, features and the ranker."""

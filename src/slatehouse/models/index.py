@@ -1,0 +1,117 @@
+"""Inner-product search over item vectors with FAISS, exact unless an index saves work."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import faiss
+import numpy as np
+from faiss.contrib.ivf_tools import add_preassigned
+
+from slatehouse.arrays import Floats, Ints
+from slatehouse.config.models import Index
+
+RECALL_QUERIES = 500
+RECALL_DEPTH = 100
+# Below this many query-item products, exact search ends before an index could be trained.
+MAX_EXACT_PRODUCTS = 500_000_000
+# Scanning a list costs about four times as much for each item as one dense product does.
+MAX_PROBED_SHARE = 0.2
+POINTS_PER_LIST = 40
+
+
+@dataclass(frozen=True)
+class VectorIndex:
+    item_indices: Ints
+    """The id map: the item at each place in the index."""
+    serialized: Ints
+    probes: int = 0
+    """Lists searched; 0 for exact search."""
+    lists: int = 0
+    recall: float = 1.0
+    """Share of exact search's results that it found for a sample of real queries."""
+
+    @cached_property
+    def _index(self) -> Any:
+        return faiss.deserialize_index(self.serialized)
+
+    def search(self, queries: Floats, depth: int) -> Ints:
+        """A row of items for each query, best first, padded with -1. Zero queries find nothing."""
+        depth = min(depth, len(self.item_indices))
+        found = np.full((len(queries), depth), -1, np.int32)
+        is_asked = queries.any(axis=1)
+        if depth and is_asked.any():
+            asked = np.pad(queries[is_asked], ((0, 0), (0, self._index.d - queries.shape[1])))
+            parameters = faiss.SearchParametersIVF(nprobe=self.probes) if self.probes else None
+            _, places = self._index.search(asked, depth, params=parameters)
+            found[is_asked] = np.where(places < 0, -1, self.item_indices[places])
+        return found
+
+    def stored_vectors(self) -> Floats:
+        """What the index holds at each place. Inverted lists add one last coordinate."""
+        stored: Floats = self._index.reconstruct_n(0, self._index.ntotal)
+        return stored
+
+
+def build_index(
+    vectors: Floats, item_indices: Ints, queries: Floats, query_count: int, config: Index, seed: int
+) -> VectorIndex:
+    """Index the items at `item_indices`. `queries` is a sample of the `query_count` to come."""
+    item_indices = item_indices[vectors[item_indices].any(axis=1)]
+    flat = faiss.IndexFlatIP(vectors.shape[1])
+    flat.add(vectors[item_indices])
+    exact = VectorIndex(item_indices, faiss.serialize_index(flat))
+    queries = queries[queries.any(axis=1)][:RECALL_QUERIES]
+    lists = min(int(2 * np.sqrt(len(item_indices))), len(item_indices) // POINTS_PER_LIST)
+    is_small = len(item_indices) * query_count < MAX_EXACT_PRODUCTS
+    if len(queries) == 0 or not np.isfinite(vectors).all():
+        return exact
+    if config.kind == "exact" or lists < 2 or (config.kind == "auto" and is_small):
+        return replace(exact, recall=measure_recall(exact, vectors, queries))
+
+    inverted = VectorIndex(item_indices, _inverted_lists(vectors[item_indices], lists, seed))
+    for probes in [min(config.probes, lists)] if config.probes else probe_steps(lists):
+        if config.kind == "auto" and not config.probes and probes > MAX_PROBED_SHARE * lists:
+            return replace(exact, recall=measure_recall(exact, vectors, queries))
+        inverted = replace(inverted, probes=probes, lists=lists)
+        inverted = replace(inverted, recall=measure_recall(inverted, vectors, queries))
+        if inverted.recall >= config.recall_floor:
+            break
+    return inverted
+
+
+def probe_steps(lists: int) -> Iterator[int]:
+    probes = 1
+    while probes < lists:
+        yield probes
+        probes += max(1, probes // 2)
+    yield lists
+
+
+def measure_recall(index: VectorIndex, vectors: Floats, queries: Floats) -> float:
+    """Against brute force. An item that ties with the last true neighbour counts as found."""
+    found = index.search(queries, RECALL_DEPTH)
+    if found.size == 0:
+        return 1.0
+    best, _ = faiss.knn(
+        queries, vectors[index.item_indices], found.shape[1], faiss.METRIC_INNER_PRODUCT
+    )
+    scores = np.einsum("qd,qkd->qk", queries, vectors[found])
+    rounding = 1e-5 * np.linalg.norm(queries, axis=1) * np.linalg.norm(vectors, axis=1).max()
+    return float(((scores >= (best[:, -1] - rounding)[:, None]) & (found >= 0)).mean())
+
+
+def _inverted_lists(vectors: Floats, lists: int, seed: int) -> Ints:
+    # An extra coordinate gives all items one length, so k-means cells group them as a
+    # nearest-neighbour search would. Queries are zero there, which leaves products unchanged.
+    squared = (vectors**2).sum(axis=1, keepdims=True)
+    extended = np.hstack([vectors, np.sqrt(squared.max() - squared)])
+    cells = faiss.Kmeans(extended.shape[1], lists, niter=8, seed=seed, min_points_per_centroid=1)
+    cells.train(extended)
+    quantizer = faiss.IndexFlatIP(extended.shape[1])
+    quantizer.add(cells.centroids)
+    index = faiss.IndexIVFFlat(quantizer, extended.shape[1], lists, faiss.METRIC_INNER_PRODUCT)
+    add_preassigned(index, extended, cells.assign(extended)[1])
+    serialized: Ints = faiss.serialize_index(index)
+    return serialized
