@@ -1,0 +1,1 @@
+"""The one path that makes lists: sources, filters, scorer, selector, exploration."""

@@ -1,0 +1,151 @@
+"""A snapshot with all that lists need: filters, indexes and the ranker."""
+
+from collections.abc import Callable
+
+import numpy as np
+import polars as pl
+
+from slatehouse.arrays import Floats, Ints
+from slatehouse.lake.release import Release
+from slatehouse.models import training
+from slatehouse.models.index import RECALL_QUERIES, VectorIndex, build_index
+from slatehouse.models.parts import part
+from slatehouse.models.ranker import RankerModel, fit_ranker
+from slatehouse.models.snapshot import Snapshot
+from slatehouse.recommend.duplicates import duplicate_groups
+from slatehouse.recommend.filters import Eligibility, find_eligibility
+
+_RANKER_SETTINGS = ("als", "content", "profiles", "ranker")
+
+
+class Build(Snapshot):
+    @classmethod
+    def of(cls, release: Release) -> "Build":
+        """The release's build. Parts that it saved are loaded, and the others made on demand."""
+        return cls(release.known, release.lake.settings, release.models, release.parent_models)
+
+    @part()
+    def active_users(self) -> Ints:
+        return np.flatnonzero(self.audience["is_active"].to_numpy()).astype(np.int32)
+
+    @part()
+    def lottery_keys(self) -> Ints:
+        return self.audience["lottery_key"].to_numpy()
+
+    @part("filters")
+    def eligibility(self) -> Eligibility:
+        return find_eligibility(self)
+
+    @part("content")
+    def taste_vectors(self) -> Floats:
+        """Against `taste_queries`, the product is the model's log-odds less a user's constant."""
+        appeal = self.taste.item_bias + self.taste.effect_of_age(self.serving_day - self.born_days)
+        return np.column_stack([self.taste.items, appeal]).astype(np.float32)
+
+    def taste_queries(self, users: Ints) -> Floats:
+        return np.pad(self.taste.users[users], ((0, 0), (0, 1)), constant_values=1)
+
+    @property
+    def index_names(self) -> list[str]:
+        """The index parts that these settings use."""
+        optional = [
+            name for name in ("als", "bpr", "taste") if getattr(self.settings.sources, name)
+        ]
+        return [f"{name}_index" for name in ("content", *optional)]
+
+    @part("als", "filters", "index")
+    def als_index(self) -> VectorIndex:
+        return self._index(self.als.items, lambda users: self.als.users[users])
+
+    @part("bpr", "filters", "index")
+    def bpr_index(self) -> VectorIndex:
+        return self._index(self.bpr.items, lambda users: self.bpr.users[users])
+
+    @part("content", "filters", "index")
+    def content_index(self) -> VectorIndex:
+        return self._index(self.content.vectors, lambda users: self.mean_profiles[users])
+
+    @part("content", "filters", "index")
+    def taste_index(self) -> VectorIndex:
+        return self._index(self.taste_vectors, self.taste_queries)
+
+    def _index(self, vectors: Floats, queries_of: Callable[[Ints], Floats]) -> VectorIndex:
+        users, seed = self.active_users, self.settings.seed
+        sample = np.random.default_rng(seed).permutation(users)[: 10 * RECALL_QUERIES]
+        return build_index(
+            vectors,
+            self.eligibility.items,
+            queries_of(sample),
+            len(users),
+            self.settings.index,
+            seed,
+        )
+
+    @part("content", "filters", "index", "selection")
+    def duplicate_groups(self) -> Ints:
+        config = self.settings.selection
+        if not config.collapse_duplicates:
+            return np.arange(len(self.catalogue), dtype=np.int32)
+        texts = self.query("lists/item_names")["name"]
+        return duplicate_groups(
+            self.content, self.content_index, texts, config.duplicate_similarity
+        )
+
+    @part("content", "filters")
+    def item_orders(self) -> dict[str, Ints]:
+        """Eligible items, best first, for the sources that are the same for everyone."""
+        items, rates = self.eligibility.items, self.item_rates
+        newness = self.born_days[items]
+
+        def by(values: Floats) -> Ints:
+            return items[np.lexsort((-newness, -values[items]))]
+
+        popular = by(rates.engaged_users)
+        # Taking categories in turn lets a refill get round a category cap.
+        turns = pl.DataFrame({"category": self.categories[popular]}).select(
+            pl.int_range(pl.len()).over("category")
+        )
+        trend = rates.recent_lift if len(self.exposures.items) else rates.recent_engagements
+        return {
+            "recent": by(self.born_days),
+            "trending": by(trend),
+            "popular": popular,
+            "refill": popular[np.argsort(turns.to_series().to_numpy(), kind="stable")],
+        }
+
+    @part("ranker")
+    def ranker_pool(self) -> pl.DataFrame:
+        return training.ranker_pool(self)
+
+    @part(*_RANKER_SETTINGS)
+    def ranker_features(self) -> pl.DataFrame:
+        return training.ranker_features(self, self.ranker_pool)
+
+    @part(*_RANKER_SETTINGS)
+    def ranker(self) -> RankerModel:
+        return fit_ranker(self.ranker_features, self.settings.ranker, self.settings.seed)
+
+    @property
+    def uses_ranker(self) -> bool:
+        return self.settings.scoring.scorer == "ranker" and self.ranker.is_trained
+
+    @part("content", "ranker")
+    def item_terms(self) -> dict[str, Floats]:
+        """The weighted scorer's terms that depend on the item alone."""
+        rates = self.item_rates
+
+        def log_share(counts: Floats) -> Floats:
+            share: Floats = np.log1p(counts) / np.log1p(max(counts.max(), 1e-9))
+            return share
+
+        def percentile(values: Floats) -> Floats:
+            ranks = pl.Series(values).fill_nan(None).rank()
+            return ((ranks - 0.5) / max(ranks.count(), 1)).fill_null(0.5).to_numpy()
+
+        return {
+            "quality": percentile(self.item_features["item:quality"]),
+            "click_rate": np.tanh(rates.recent_lift),
+            "popularity": log_share(rates.engaged_users),
+            "momentum": log_share(rates.recent_engagements),
+            "recency": percentile(self.born_days),
+        }
