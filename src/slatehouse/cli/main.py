@@ -5,7 +5,10 @@ import sys
 
 import typer
 
+from slatehouse.cli.demo import demo
+from slatehouse.cli.run import run
 from slatehouse.cli.sql import sql
+from slatehouse.cli.ui import ui
 from slatehouse.errors import SlatehouseError
 
 app = typer.Typer(
@@ -15,8 +18,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.callback()(lambda: None)
+app.command()(demo)
+app.command()(run)
 app.command()(sql)
+app.command()(ui)
 
 
 def main() -> None:

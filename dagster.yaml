@@ -1,0 +1,1 @@
+src/slatehouse/pipelines/dagster.yaml

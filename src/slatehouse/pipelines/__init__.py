@@ -1,0 +1,1 @@
+"""Jobs, partitions, the schedule and how the command line launches them."""

@@ -1,0 +1,44 @@
+"""Runs the UI's jobs in this process, in the project's Dagster instance."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import dagster as dg
+
+from slatehouse.lake.days import day_of
+from slatehouse.pipelines.build import INGEST_JOB, NIGHTLY_JOB, build_definitions
+from slatehouse.pipelines.home import dagster_home
+from slatehouse.project import Project
+
+
+@dataclass(frozen=True)
+class Launcher:
+    project: Project
+    overrides: Sequence[str]
+    instance: dg.DagsterInstance
+
+    def ingest(self) -> None:
+        self._execute(INGEST_JOB, None)
+
+    def night(self, cutoff: datetime, may_go_live: bool = True) -> None:
+        day = day_of(cutoff, self.project.settings.zone).isoformat()
+        self._execute(NIGHTLY_JOB, day, as_of=cutoff.isoformat(), may_go_live=may_go_live)
+
+    def _execute(self, job_name: str, day: str | None, **config: Any) -> None:
+        job = build_definitions(self.project, includes_today=True).resolve_job_def(job_name)
+        config |= {"project_dir": str(self.project.root), "overrides": list(self.overrides)}
+        run_config = {
+            "resources": {"slatehouse": {"config": config}},
+            "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+        }
+        job.execute_in_process(run_config, self.instance, partition_key=day)
+
+
+@contextmanager
+def launcher_for(project: Project, overrides: Sequence[str] = ()) -> Iterator[Launcher]:
+    home = str(dagster_home(project))
+    with project.lake.writing(), dg.DagsterInstance.from_config(home) as instance:
+        yield Launcher(project, overrides, instance)
