@@ -13,6 +13,7 @@ from slatehouse.errors import UserError
 
 MAX_TEXT_CHARACTERS = 4000
 MAX_TERMS = 100_000
+MIN_SIGNAL_SHARE = 0.1
 # Centring fewer items than this would push even alike ones apart.
 MIN_ITEMS_TO_CENTRE = 30
 
@@ -101,8 +102,11 @@ def _condensed(raw: "Floats | csr_matrix", dimensions: int, seed: int) -> Floats
         # No decomposition can take these, and the gate on vectors will name the items.
         return raw
     if raw.shape[1] > dimensions:
-        _, _, axes = randomized_svd(raw, dimensions, n_iter=4, random_state=seed)
-        vectors = unit_rows(raw @ axes.T)
+        _, strengths, axes = randomized_svd(raw, dimensions, n_iter=4, random_state=seed)
+        # A Wiener filter: an axis that is hardly stronger than those dropped is mostly noise.
+        noise = strengths[-1] if is_described.sum() > 4 * dimensions else 0
+        signal_shares = 1 - (noise / np.maximum(strengths, 1e-9)) ** 2
+        vectors = unit_rows(raw @ axes.T * np.maximum(signal_shares, MIN_SIGNAL_SHARE))
     else:
         vectors = unit_rows(raw if isinstance(raw, np.ndarray) else raw.toarray())
     # What all items share, such as common words, tells none apart.

@@ -128,6 +128,13 @@ def _passed_over(pairs: Pairs) -> tuple[Floats, ...]:
     )
 
 
+@_provides("topic_click_lift", "topic_exposure_lift")
+def _topics(pairs: Pairs) -> tuple[Floats, ...]:
+    counts = pairs.snapshot.topic_counts
+    membership = counts.topics.membership
+    return tuple(np.log(pairs.products(lift, membership)) for lift in counts.lifts(pairs.block))
+
+
 @_provides("co_engagement")
 def _co_engagement(pairs: Pairs) -> tuple[Floats, ...]:
     cells = co_engagement_scores(pairs.history(), pairs.snapshot.neighbours).tocoo()

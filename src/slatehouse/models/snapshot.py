@@ -22,6 +22,7 @@ from slatehouse.models.parts import Parts, load, part
 from slatehouse.models.rates import ItemRates, UserExposures
 from slatehouse.models.sparse import PairValues
 from slatehouse.models.taste import Taste, fit_taste
+from slatehouse.models.topics import TopicCounts, Topics, find_topics
 
 
 def day_number(instant: datetime) -> float:
@@ -239,6 +240,14 @@ class Snapshot(Parts):
             newest_day=day_number(self.known.newest_at),
             half_life_days=min(self.span_days / 8, 7),
         )
+
+    @part("content")
+    def topics(self) -> Topics:
+        return find_topics(self.content.vectors, self.settings.seed)
+
+    @part("content")
+    def topic_counts(self) -> TopicCounts:
+        return TopicCounts.of(self.topics, self.exposures, self.taste, self.born_days)
 
     @part("content", "ranker")
     def user_exposures(self) -> UserExposures:

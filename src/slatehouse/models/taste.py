@@ -4,27 +4,30 @@
                           + user's taste . item content + user factors . item factors
 
 Fitting these together separates an item's appeal from where and to whom it happened to be shown.
-How far each term is shrunk is estimated from the data (MacKay's evidence updates).
+How far each term is shrunk is estimated from the data: by MacKay's evidence updates for biases and
+taste, and by mean-field variational Bayes for the factors, which fades out those that fit noise.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
+from scipy.sparse import coo_array
 from scipy.special import expit, logit
 
 from slatehouse.arrays import Floats, Ints
 from slatehouse.models.history import MAX_POSITION, SURFACE_BUCKETS, Exposures
+from slatehouse.models.newton import newton_step
 
-SWEEPS = 10
+SWEEPS = 12
+# Factors start as plain penalised estimates: from noise, variational ones would collapse to zero.
+PLAIN_SWEEPS = 4
 LATENT_FACTORS = 16
-LATENT_SHRINKAGE = 1.5
 AGE_BUCKETS = 20
+# Precisions are 1 / prior variance, in log-odds.
 CONTEXT_PRECISION = 4.0
-# Bounds on the estimated precision (1 / variance) of biases and of taste.
-BIAS_PRECISION = (0.5, 50.0)
-TASTE_PRECISION = (0.1, 100.0)
-MAX_STEP_LOG_ODDS = 1.5
+STARTING_PRECISION = 2.5
+CONTENT_APPEAL_PRECISION = 10.0
+PRECISION_BOUNDS = (0.1, 100.0)
 
 
 @dataclass(frozen=True)
@@ -60,183 +63,160 @@ def fit_taste(
     shown: Exposures, content: Floats, born_days: Floats, user_count: int, seed: int
 ) -> Taste:
     """The last user is the anonymous visitor, who gets a bias but no taste."""
-    item_count, dimensions = content.shape
-    labels = shown.is_chosen.astype(np.float32)
-    intercept = float(logit((labels @ shown.weights + 0.5) / (shown.weights.sum() + 1)))
-    log_odds = np.full(len(labels), intercept, np.float32)
-    nowhere, one = np.zeros(len(labels), np.int32), np.ones((1, 1), np.float32)
+    fit = _Fit(shown, content, born_days, user_count, seed)
+    for sweep in range(SWEEPS):
+        fit.improve_context()
+        if sweep == 0:
+            # Biases go first, or taste would soak up the appeal of whatever each user saw.
+            fit.improve_items(width=1)
+        if sweep >= PLAIN_SWEEPS:
+            fit.weigh_uncertain_factors(learns_prior=sweep > PLAIN_SWEEPS)
+        fit.improve_users(learns_prior=sweep >= 2)
+        fit.improve_items()
+        fit.share_appeal_by_content()
+    return fit.result()
 
-    def improve(
-        own: Floats, owners: Ints, other: Floats, others: Ints, precision: Floats | float
+
+class _Side:
+    """The parameters of users or of items: a bias first, and the latent factors last."""
+
+    def __init__(self, owners: Ints, count: int, width: int, shown: Exposures) -> None:
+        self.values = np.zeros((count, width), np.float32)
+        self.information = np.zeros_like(self.values)
+        self.precision = np.full_like(self.values, STARTING_PRECISION)
+        self.factor_prior = np.full(LATENT_FACTORS, STARTING_PRECISION)
+        # As large as the noise in a row of residuals, so that factors fit only what stands out.
+        rate = shown.is_chosen.sum() / max(len(owners), 1)
+        noise = np.sqrt(np.bincount(owners, shown.weights, count) * rate * (1 - rate))
+        self.precision[:, -LATENT_FACTORS:] = 1 + noise[:, None]
+
+    @property
+    def factors(self) -> Floats:
+        return self.values[:, -LATENT_FACTORS:]
+
+    def variance(self, columns: slice) -> Floats:
+        return 1 / (self.information[:, columns] + self.precision[:, columns])
+
+    def learn_prior(self, columns: slice) -> None:
+        determined = (self.information[:, columns] * self.variance(columns)).sum(axis=0)
+        squares = (self.values[:, columns] ** 2).sum(axis=0)
+        # One pseudo-observation at the present value steadies small logs.
+        estimate = (determined + 1) / (squares + 1 / self.precision[0, columns])
+        self.precision[:, columns] = np.clip(estimate, *PRECISION_BOUNDS)
+
+
+class _Fit:
+    """Block coordinate descent. `log_odds` always holds the model's value for each exposure."""
+
+    def __init__(
+        self, shown: Exposures, content: Floats, born_days: Floats, user_count: int, seed: int
+    ) -> None:
+        self.shown, self.content = shown, content
+        self.labels = shown.is_chosen.astype(np.float32)
+        rate = ((self.labels * shown.weights).sum() + 0.5) / (shown.weights.sum() + 1)
+        self.intercept = float(logit(rate))
+        self.log_odds = np.full(len(self.labels), self.intercept, np.float32)
+        self.ages = _age_scale(shown.days - born_days[shown.items]).astype(np.int32)
+        self.effects = [
+            np.zeros((size, 1), np.float32)
+            for size in (MAX_POSITION + 1, SURFACE_BUCKETS, AGE_BUCKETS)
+        ]
+        self.users = _Side(shown.users, user_count, 1 + content.shape[1] + LATENT_FACTORS, shown)
+        # An item's own bias is what it has beyond the appeal that its content predicts.
+        self.items = _Side(shown.items, len(content), 1 + LATENT_FACTORS, shown)
+        self.items.factors[:] = np.random.default_rng(seed).normal(0, 0.1, self.items.factors.shape)
+        self.content_appeal = np.zeros(len(content), np.float32)
+
+    def improve_context(self) -> None:
+        shown, one = self.shown, np.ones((1, 1), np.float32)
+        nowhere = np.zeros(len(self.labels), np.int32)
+        groups = (shown.positions, shown.surfaces, self.ages)
+        for effect, group in zip(self.effects, groups, strict=True):
+            self._step(effect, group, one, nowhere, np.full_like(effect, CONTEXT_PRECISION))
+
+    def improve_users(self, learns_prior: bool) -> None:
+        users, shown = self.users, self.shown
+        users.precision[-1, 1:] = 1e12
+        design = _after_ones(self.content, self.items.factors)
+        users.information = self._step(
+            users.values, shown.users, design, shown.items, users.precision
+        )
+        if learns_prior:
+            users.learn_prior(slice(-LATENT_FACTORS))
+
+    def improve_items(self, width: int | None = None) -> None:
+        items, shown = self.items, self.shown
+        values, design, precision = (
+            np.ascontiguousarray(array[:, :width])
+            for array in (items.values, _after_ones(self.users.factors), items.precision)
+        )
+        items.information[:, :width] = self._step(
+            values, shown.items, design, shown.users, precision
+        )
+        items.values[:, :width] = values
+
+    def weigh_uncertain_factors(self, learns_prior: bool) -> None:
+        """A factor is shrunk more where those that it multiplies are uncertain."""
+        chance, latent = expit(self.log_odds), slice(-LATENT_FACTORS, None)
+        curvature = coo_array(
+            (self.shown.weights * chance * (1 - chance), (self.shown.users, self.shown.items)),
+            shape=(len(self.users.values), len(self.items.values)),
+        )
+        user_variance, item_variance = self.users.variance(latent), self.items.variance(latent)
+        if learns_prior:
+            self.users.factor_prior = 1 / (self.users.factors**2 + user_variance).mean(axis=0)
+            self.items.factor_prior = 1 / (self.items.factors**2 + item_variance).mean(axis=0)
+        self.users.precision[:, latent] = self.users.factor_prior + curvature @ item_variance
+        self.items.precision[:, latent] = self.items.factor_prior + curvature.T @ user_variance
+
+    def share_appeal_by_content(self) -> None:
+        """Ridge regression of items' unshrunk biases on their content, weighted by reliability."""
+        content, bias = self.content, self.items.values[:, 0]
+        precision = self.items.precision[0, 0]
+        reliance = self.items.information[:, 0] * self.items.variance(slice(1))[:, 0]
+        gram = precision * content.T @ (content * reliance[:, None])
+        gram += CONTENT_APPEAL_PRECISION * np.eye(content.shape[1], dtype=np.float32)
+        target = precision * content.T @ (reliance * self.content_appeal + bias)
+        shift = content @ np.linalg.solve(gram, target) - self.content_appeal
+        self.content_appeal += shift
+        bias -= reliance * shift
+        self.log_odds += ((1 - reliance) * shift)[self.shown.items]
+        self.items.learn_prior(slice(1))
+
+    def result(self) -> Taste:
+        positions, surfaces, ages = (effect[:, 0] for effect in self.effects)
+        observed = np.unique(self.ages)
+        if len(observed):
+            ages[:] = np.interp(np.arange(AGE_BUCKETS), observed, ages[observed])
+        users, items = self.users.values, self.items.values
+        items[self.items.information[:, 0] == 0] = 0
+        users[-1, 1:] = 0
+        return Taste(
+            users=np.ascontiguousarray(users[:, 1:]),
+            items=np.hstack([self.content, self.items.factors]),
+            user_bias=users[:, 0].copy(),
+            item_bias=items[:, 0] + self.content_appeal,
+            item_uncertainty=np.sqrt(self.items.variance(slice(1))[:, 0]),
+            content_appeal=self.content_appeal,
+            position_effect=positions,
+            surface_effect=surfaces,
+            age_effect=ages,
+            intercept=self.intercept,
+        )
+
+    def _step(
+        self, own: Floats, owners: Ints, other: Floats, others: Ints, precision: Floats
     ) -> Floats:
-        full = np.array(np.broadcast_to(precision, own.shape), np.float32, order="C")
-        information: Floats = _newton_step(
-            own, owners, other, others, full, labels, shown.weights, log_odds
+        information: Floats = newton_step(
+            own, owners, other, others, precision, self.labels, self.shown.weights, self.log_odds
         )
         return information
 
-    ages = _age_scale(shown.days - born_days[shown.items]).astype(np.int32)
-    groups = (shown.positions, shown.surfaces, ages)
-    sizes = (MAX_POSITION + 1, SURFACE_BUCKETS, AGE_BUCKETS)
-    effects = [np.zeros((size, 1), np.float32) for size in sizes]
 
-    # Users: bias, taste, factors, against items' 1, content, factors.
-    # Items: bias beyond what content predicts, factors, against users' 1, factors.
-    users = np.zeros((user_count, 1 + dimensions + LATENT_FACTORS), np.float32)
-    items = np.zeros((item_count, 1 + LATENT_FACTORS), np.float32)
-    items[:, 1:] = 0.1 * np.random.default_rng(seed).standard_normal((item_count, LATENT_FACTORS))
-    user_precision, item_precision = np.ones_like(users), np.ones_like(items)
-    user_precision[:, 0] = item_precision[:, 0] = 3
-    user_precision[:, -LATENT_FACTORS:] = _latent_precision(shown, shown.users, user_count)
-    item_precision[:, 1:] = _latent_precision(shown, shown.items, item_count)
-    content_appeal = np.zeros(item_count, np.float32)
-
-    for sweep in range(SWEEPS):
-        for effect, group in zip(effects, groups, strict=True):
-            improve(effect, group, one, nowhere, CONTEXT_PRECISION)
-        if sweep == 0:
-            # Biases go first, or taste would soak up the popularity of whatever each user saw.
-            bias = np.zeros((item_count, 1), np.float32)
-            improve(bias, shown.items, one, nowhere, item_precision[:, :1])
-            items[:, :1] = bias
-        user_precision[-1, 1:] = 1e12
-        item_side = np.hstack([np.ones((item_count, 1), np.float32), content, items[:, 1:]])
-        information = improve(users, shown.users, item_side, shown.items, user_precision)
-        if sweep >= 2:
-            for columns, bounds in (
-                (slice(1), BIAS_PRECISION),
-                (slice(1, 1 + dimensions), TASTE_PRECISION),
-            ):
-                user_precision[:, columns] = _estimated_precision(
-                    users[:-1, columns],
-                    information[:-1, columns],
-                    user_precision[0, columns],
-                    bounds,
-                )
-
-        user_side = np.hstack([np.ones((user_count, 1), np.float32), users[:, -LATENT_FACTORS:]])
-        information = improve(items, shown.items, user_side, shown.users, item_precision)[:, :1]
-        shift = (
-            _explained_by_content(
-                content, items[:, 0], content_appeal, information[:, 0], item_precision[0, 0]
-            )
-            - content_appeal
-        )
-        reliance = information[:, 0] / (information[:, 0] + item_precision[0, 0])
-        content_appeal += shift
-        items[:, 0] -= reliance * shift
-        log_odds += ((1 - reliance) * shift)[shown.items]
-        item_precision[:, :1] = _estimated_precision(
-            items[:, :1], information, item_precision[0, :1], BIAS_PRECISION
-        )
-
-    positions, surfaces, age_effect = (effect[:, 0] for effect in effects)
-    is_observed = np.bincount(ages, minlength=AGE_BUCKETS) > 0
-    if is_observed.any():
-        buckets = np.arange(AGE_BUCKETS)
-        age_effect[:] = np.interp(buckets, buckets[is_observed], age_effect[is_observed])
-    items[information[:, 0] == 0] = 0
-    users[-1] = 0
-    return Taste(
-        users=np.ascontiguousarray(users[:, 1:]),
-        items=np.hstack([content, items[:, 1:]]),
-        user_bias=users[:, 0].copy(),
-        item_bias=items[:, 0] + content_appeal,
-        item_uncertainty=(information[:, 0] + item_precision[0, 0]) ** -0.5,
-        content_appeal=content_appeal,
-        position_effect=positions,
-        surface_effect=surfaces,
-        age_effect=age_effect,
-        intercept=intercept,
-    )
+def _after_ones(*blocks: Floats) -> Floats:
+    return np.hstack([np.ones((len(blocks[0]), 1), np.float32), *blocks])
 
 
 def _age_scale(age_days: Floats) -> Floats:
     scale: Floats = np.log2(1 + 24 * np.maximum(age_days, 0))
     return scale.clip(max=AGE_BUCKETS - 1)
-
-
-def _latent_precision(shown: Exposures, owners: Ints, count: int) -> Floats:
-    """Grows as the noise in a row of residuals does, so that factors fit only what stands out."""
-    rate = shown.is_chosen.mean() if len(owners) else 0
-    variance = np.bincount(owners, shown.weights, count) * rate * (1 - rate)
-    precision: Floats = LATENT_SHRINKAGE * (1 + np.sqrt(variance))[:, None]
-    return precision
-
-
-def _estimated_precision(
-    values: Floats, information: Floats, precision: Floats, bounds: tuple[float, float]
-) -> Floats:
-    determined = (information / (information + precision)).sum(axis=0)
-    # One pseudo-observation at the present value steadies small logs.
-    estimate = (determined + 1) / ((values**2).sum(axis=0) + 1 / precision)
-    clipped: Floats = np.clip(estimate, *bounds)
-    return clipped
-
-
-def _explained_by_content(
-    content: Floats, excess: Floats, appeal: Floats, information: Floats, precision: float
-) -> Floats:
-    """Ridge regression of items' unshrunk biases on their content, weighted by reliability."""
-    weights = information * precision / (information + precision)
-    gram = content.T @ (content * weights[:, None]) + 10 * np.eye(content.shape[1])
-    target = content.T @ (weights * appeal + precision * excess * (information > 0))
-    explained: Floats = (content @ np.linalg.solve(gram, target)).astype(np.float32)
-    return explained
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def _newton_step(
-    own: Floats,
-    owners: Ints,
-    other: Floats,
-    others: Ints,
-    precision: Floats,
-    labels: Floats,
-    weights: Floats,
-    log_odds: Floats,
-) -> Floats:
-    """Move each row of `own` along its scaled gradient to the minimum, and update `log_odds`.
-
-    Exposure r adds own[owners[r]] . other[others[r]] to its log-odds. Returns the diagonal of the
-    data's Fisher information.
-    """
-    count, width = own.shape
-    direction = np.zeros((count, width), np.float32)
-    information = np.zeros((count, width), np.float32)
-    curvatures = np.empty(len(labels), np.float32)
-    for r in range(len(labels)):
-        chance = np.float32(1) / (np.float32(1) + np.exp(-log_odds[r]))
-        error = weights[r] * (labels[r] - chance)
-        curvature = weights[r] * chance * (np.float32(1) - chance)
-        curvatures[r] = curvature
-        o, t = owners[r], others[r]
-        for d in range(width):
-            direction[o, d] += error * other[t, d]
-            information[o, d] += curvature * other[t, d] * other[t, d]
-
-    slope, bend = np.zeros(count), np.full(count, 1e-12)
-    for o in range(count):
-        for d in range(width):
-            gradient = direction[o, d] - precision[o, d] * own[o, d]
-            direction[o, d] = gradient / (information[o, d] + precision[o, d])
-            slope[o] += gradient * direction[o, d]
-            bend[o] += precision[o, d] * direction[o, d] ** 2
-
-    moves, longest = np.empty(len(labels), np.float32), np.full(count, 1e-12)
-    for r in range(len(labels)):
-        o, t = owners[r], others[r]
-        move = np.float32(0)
-        for d in range(width):
-            move += direction[o, d] * other[t, d]
-        moves[r] = move
-        bend[o] += curvatures[r] * move * move
-        longest[o] = max(longest[o], abs(move))
-
-    for o in range(count):
-        slope[o] = min(slope[o] / bend[o], MAX_STEP_LOG_ODDS / longest[o])
-        for d in range(width):
-            own[o, d] += slope[o] * direction[o, d]
-    for r in range(len(labels)):
-        log_odds[r] += slope[owners[r]] * moves[r]
-    return information
