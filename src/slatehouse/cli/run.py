@@ -70,6 +70,8 @@ def run_project(
 
 
 def _print_verdict(project: "Project", cutoff: datetime) -> None:
+    from slatehouse.cli.verdict import print_evaluation
+
     lake = project.lake
     (record,) = (record for record in lake.published() if record.cutoff == cutoff)
     users, rows, short = lake.open(["recommendations", "short_lists"]).row(
@@ -81,6 +83,7 @@ def _print_verdict(project: "Project", cutoff: datetime) -> None:
     if short:
         print(f"{short:,} lists are short; the table short_lists says why.")
     print(record.note)
+    print_evaluation(lake, cutoff)
 
 
 def _day(text: str) -> date:

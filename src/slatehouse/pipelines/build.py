@@ -5,9 +5,10 @@ from pathlib import Path
 
 import dagster as dg
 
-from slatehouse.assets import inputs, lists, models, pools
+from slatehouse.assets import evaluation, inputs, lists, models, pools
 from slatehouse.assets.context import Slatehouse
 from slatehouse.assets.declare import NightlyAsset
+from slatehouse.assets.gates import gate_checks
 from slatehouse.config.loading import SETTINGS_FILE
 from slatehouse.config.settings import Settings
 from slatehouse.lake.tables.inputs import EVENTS, IMPRESSIONS
@@ -38,7 +39,7 @@ def build_definitions(project: Project, includes_today: bool = False) -> dg.Defi
     )
     nightly_assets = [
         declared.definition(days)
-        for module in (pools, models, lists)
+        for module in (pools, models, lists, evaluation)
         for declared in vars(module).values()
         if isinstance(declared, NightlyAsset)
     ]
@@ -70,6 +71,7 @@ def build_definitions(project: Project, includes_today: bool = False) -> dg.Defi
 
     return dg.Definitions(
         assets=assets,
+        asset_checks=gate_checks(),
         jobs=[nightly, ingest_only],
         schedules=[every_night],
         resources={"slatehouse": Slatehouse(project_dir=str(project.root))},

@@ -1,0 +1,20 @@
+"""Offline evaluation and daily monitors."""
+
+from slatehouse.assets.declare import Metadata, nightly_asset
+from slatehouse.night import Night
+
+
+@nightly_asset("evaluation", ["live_recommendations"], follows_publishing=True)
+def eval_metrics(night: Night) -> Metadata:
+    """Scores this release and earlier ones on the logs that follow them, beside the baselines."""
+    from slatehouse.evaluation.releases import evaluate_releases
+
+    return {"evaluated": evaluate_releases(night)}
+
+
+@nightly_asset("evaluation", ["live_recommendations"], follows_publishing=True)
+def monitors(night: Night) -> Metadata:
+    """Coverage, concentration and age of what was shown each day."""
+    from slatehouse.evaluation.monitors import update_monitors
+
+    return {"days_measured": update_monitors(night.project.lake)}

@@ -1,0 +1,49 @@
+"""Prints how lists compare with a baseline."""
+
+from datetime import datetime
+
+import polars as pl
+
+from slatehouse.cli.output import plain, print_table
+from slatehouse.evaluation import summary
+from slatehouse.lake.store import Lake
+
+
+def print_evaluation(lake: Lake, cutoff: datetime) -> None:
+    """The newest evaluation at or before a cutoff, against popularity."""
+    database = lake.open(["eval_comparisons", "eval_periods"])
+    period = database.select(
+        "from eval_periods where cutoff <= $cutoff order by cutoff desc limit 1", cutoff=cutoff
+    )
+    if period.is_empty():
+        print("\nNot evaluated yet: no logs follow a release's cutoff.")
+        return
+    release_id, newest_at = period.select("release_id", "newest_at").row(0)
+    rows = database.select(
+        "from eval_comparisons where release_id = $id and config = 'main'", id=release_id
+    )
+    print(f"\nEvaluated {release_id} on the logs that follow it, to {newest_at:%Y-%m-%d %H:%M %Z}.")
+    if rows.is_empty():
+        print("They hold no new choice to judge by, or evaluation.baselines is empty.")
+        return
+    baseline = "popularity" if "popularity" in rows["baseline"] else rows["baseline"][0]
+    print_comparison(rows.filter(baseline=baseline), lake.settings.evaluation.primary_k)
+
+
+def print_comparison(rows: pl.DataFrame, k: int) -> None:
+    """`rows` compare one configuration with one baseline."""
+    print_table(
+        ["metric", rows["config"][0], rows["baseline"][0], "difference (95%)", "verdict"],
+        (
+            (
+                summary.measure_of(row),
+                summary.number(row["value"]),
+                summary.number(row["baseline_value"]),
+                summary.difference_of(row),
+                row["verdict"],
+            )
+            for row in summary.headlines(rows, k).iter_rows(named=True)
+        ),
+    )
+    for sentence in summary.flag_sentences(rows):
+        print(f"Flag: {plain(sentence)}")
