@@ -14,11 +14,14 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from slatehouse.errors import GateError, SlatehouseError
+from slatehouse.expectations import results
+from slatehouse.expectations.evidence import ReleaseEvidence
+from slatehouse.expectations.rule import Outcome, Suite
 from slatehouse.lake.release import Release
 from slatehouse.lake.table import Scope, Table
 from slatehouse.lake.tables import TABLES
 from slatehouse.lake.tables import release as release_tables
-from slatehouse.lake.tables.journal import RELEASES, STAGE_TIMINGS
+from slatehouse.lake.tables.journal import CHECK_RESULTS, RELEASES, STAGE_TIMINGS
 from slatehouse.project import Project
 
 if TYPE_CHECKING:
@@ -68,6 +71,20 @@ class Night:
     def _timings(self) -> list[dict[str, object]]:
         return []
 
+    def check(self, suite: Suite) -> list[Outcome]:
+        """Run a suite, and record the release as blocked if it fails. A published one replays."""
+        if self.release.is_published:
+            return results.stored_outcomes(suite, self.release)
+        with self.stage(f"{suite.stage}_gates"):
+            outcomes = results.run_suite(suite, self._evidence)
+        if failed := [outcome.rule for outcome in outcomes if not outcome.passed]:
+            self.release.record("blocked", f"{suite.stage}: {', '.join(failed)} failed.")
+        return outcomes
+
+    @cached_property
+    def _evidence(self) -> ReleaseEvidence:
+        return ReleaseEvidence(self.release)
+
     def start_afresh(self) -> None:
         """Remove whatever blocked, failed or killed runs left behind."""
         lake = self.project.lake
@@ -82,6 +99,7 @@ class Night:
             if folder.name.removeprefix("release=") not in kept["release_id"]:
                 shutil.rmtree(folder)
         shutil.rmtree(self.release.staging.parent, ignore_errors=True)
+        shutil.rmtree(lake.folder(CHECK_RESULTS, self.release.release_id), ignore_errors=True)
 
     def publish(self) -> bool:
         """Make the release visible, and live unless a later one is. Returns whether it is live."""
@@ -93,8 +111,9 @@ class Night:
                 .item()
             )
         else:
-            note = self._describe_scorer()
+            results.verify_passed(release)
             self._verify_whole()
+            note = self._describe_scorer()
             self._move_into_lake()
 
         live_id = lake.live_release_id()

@@ -5,8 +5,11 @@ import sys
 
 import typer
 
+from slatehouse.cli.audit import audit
 from slatehouse.cli.demo import demo
+from slatehouse.cli.output import plain
 from slatehouse.cli.run import run
+from slatehouse.cli.init import init
 from slatehouse.cli.sql import sql
 from slatehouse.cli.ui import ui
 from slatehouse.errors import SlatehouseError
@@ -20,8 +23,10 @@ app = typer.Typer(
 )
 app.command()(demo)
 app.command()(run)
+app.command()(init)
 app.command()(sql)
 app.command()(ui)
+app.command()(audit)
 
 
 def main() -> None:
@@ -32,7 +37,7 @@ def main() -> None:
     try:
         app()
     except SlatehouseError as error:
-        print(error, file=sys.stderr)
+        print(*map(plain, str(error).split("\n")), sep="\n", file=sys.stderr)
         sys.exit(error.exit_status)
     except OSError as error:
         print(error, file=sys.stderr)

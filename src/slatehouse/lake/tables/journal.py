@@ -28,8 +28,30 @@ CHECK_RESULTS = Table(
         Column("offending_count", "bigint", "Rows that break the rule."),
         Column("offending_rows", "varchar", "A few of them, as JSON."),
         Column("message", "varchar", "The rule in words, and what to do."),
+        Column("files_digest", "varchar", "Names the exact files that were judged.", True),
     ),
     key=("release_id", "stage", "rule"),
+)
+
+FEED_DAYS = Table(
+    "feed_days",
+    "A day of a log, as the feed gate judged it for a release.",
+    Scope.JOURNAL,
+    (
+        Column("log", "varchar", "`impressions` or `events`.", is_required=True),
+        Column("day", "date", "The day, in the project's time zone.", is_required=True),
+        Column("row_count", "bigint", "Rows that it has.", is_required=True),
+        Column("expected_rows", "bigint", "What other days suggest; null if they are too few."),
+        Column(
+            "verdict",
+            "varchar",
+            "`whole`, `unjudged`, `export_end`, `acknowledged`, `thin` or `missing`.",
+            is_required=True,
+        ),
+        Column("reason", "varchar", "Why an outage was acknowledged."),
+        Column("logs_end_at", "timestamptz", "The newest row then in the lake.", is_required=True),
+    ),
+    key=("release_id", "log", "day"),
 )
 
 STAGE_TIMINGS = Table(
