@@ -7,10 +7,12 @@ import typer
 
 from slatehouse.cli.audit import audit
 from slatehouse.cli.demo import demo
+from slatehouse.cli.evaluate import evaluate
+from slatehouse.cli.init import init
 from slatehouse.cli.output import plain
 from slatehouse.cli.run import run
-from slatehouse.cli.init import init
 from slatehouse.cli.sql import sql
+from slatehouse.cli.sweep import sweep
 from slatehouse.cli.ui import ui
 from slatehouse.errors import SlatehouseError
 
@@ -27,6 +29,8 @@ app.command()(init)
 app.command()(sql)
 app.command()(ui)
 app.command()(audit)
+app.command()(evaluate)
+app.command()(sweep)
 
 
 def main() -> None:

@@ -6,7 +6,14 @@ from pydantic import Field, field_validator
 
 from slatehouse.config.evaluation import Evaluation
 from slatehouse.config.gates import Gates
-from slatehouse.config.inputs import Attribution, Input
+from slatehouse.config.inputs import (
+    Attribution,
+    CatalogueInput,
+    EventsInput,
+    ImpressionsInput,
+    Input,
+    InputLimits,
+)
 from slatehouse.config.lists import (
     Exploration,
     Filters,
@@ -18,6 +25,7 @@ from slatehouse.config.lists import (
 )
 from slatehouse.config.models import Als, Bpr, Content, Index, Ranker, Training
 from slatehouse.config.section import Section
+from slatehouse.config.sweep import Sweep
 
 
 class Schedule(Section):
@@ -31,11 +39,12 @@ class Settings(Section):
     seed: int = Field(default=0, ge=0, lt=2**31)
     """Seeds every random choice."""
 
-    impressions: Input = Input()
-    events: Input = Input()
-    items: Input = Input()
+    impressions: ImpressionsInput = ImpressionsInput()
+    events: EventsInput = EventsInput()
+    items: CatalogueInput = CatalogueInput()
     users: Input = Input()
     attribution: Attribution = Attribution()
+    ingest: InputLimits = InputLimits()
 
     training: Training = Training()
     als: Als = Als()
@@ -54,6 +63,7 @@ class Settings(Section):
 
     gates: Gates = Gates()
     evaluation: Evaluation = Evaluation()
+    sweep: Sweep = Sweep()
     schedule: Schedule = Schedule()
 
     @field_validator("timezone")

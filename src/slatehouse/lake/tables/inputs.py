@@ -88,6 +88,8 @@ USERS = Table(
     key=("user_id", "known_from"),
 )
 
+INPUTS = (IMPRESSIONS, EVENTS, ITEMS, USERS)
+
 REJECTED_ROWS = Table(
     "rejected_rows",
     "An input row that could not be used.",

@@ -1,0 +1,1 @@
+"""Turns source files into the impressions, events, items and users of the lake."""

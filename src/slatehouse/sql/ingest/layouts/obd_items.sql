@@ -1,0 +1,3 @@
+-- One row is an item of the Open Bandit Dataset.
+select *  -- noqa: AM04
+from original
