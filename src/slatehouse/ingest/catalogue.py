@@ -47,7 +47,7 @@ def write_versions(database: Database, lake: Lake, source: Deliveries, edits_app
     """Apply the edits after the first `edits_applied`. Returns the number of repeated rows."""
     table, account, path = source.table, source.account, versions_file(lake, source.table)
     (key,) = REQUIRED[table.name]
-    # Users go through the queries for items, so they borrow the columns that those rely on.
+    # Users go through the query for items, and are never unlisted.
     borrowed = "" if table is ITEMS else ", true as is_listed"
     database.mount(table, [path] if edits_applied else [], "stored")
     database.execute(
@@ -75,8 +75,9 @@ def _apply(database: Database, source: Deliveries, edit: Edit, is_first: bool) -
             if digest:
                 cleaned = parquet_source([source.archive.cleaned(deliveries[digest])])
                 parts.append(
-                    f"select * exclude (__reason, __row), {key} as __id, __reason is null as __is_usable,"
-                    f" '{role}' as __role, {number} as __file, row_number() over () as __order from {cleaned}"
+                    f"select * exclude (__reason, __row), {key} as __id, '{role}' as __role,"
+                    f" __reason is null as __is_usable, {number} as __file,"
+                    f" row_number() over () as __order from {cleaned}"
                 )
     # One union gives a further column the same type in every row, so that rows can be compared.
     rows = " union all by name ".join(f"({part})" for part in parts)
@@ -89,7 +90,8 @@ def _apply(database: Database, source: Deliveries, edit: Edit, is_first: bool) -
     content = f"hash({', '.join(map(quote_name, names))})"
     published = "published_at" if table is ITEMS else "null::timestamptz"
     database.connection.execute(
-        f"create or replace table compared_rows as select *, {content} as __content, {published} as __published_at from every_row"
+        f"create or replace table compared_rows as select *, {content} as __content,"
+        f" {published} as __published_at from every_row"
     )
     present = parquet_source([source.archive.cleaned(deliveries[d]) for d in edit.present])
     database.connection.execute(

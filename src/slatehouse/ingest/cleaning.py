@@ -117,7 +117,8 @@ def plan_cleaning(
     as_read = ", ".join(f"{quote_text(name)}: source.{quote_name(name)}" for name in present)
     row = f"left(to_json({{{as_read}}})::varchar, {MAX_REJECTED_ROW_CHARACTERS})"
     select = f"""
-        select {", ".join(outputs)}, __reason, case when __reason is not null then {row} end as __row
+        select {", ".join(outputs)},
+            __reason, case when __reason is not null then {row} end as __row
         from (
             select *, case {reasons} end as __reason
             from (select *, {", ".join(parsed)} from source) as source

@@ -76,7 +76,8 @@ class Deliveries:
             select = plan.select
             if delivery.kept_rows is not None:
                 order = f"__reason is not null, {TIME_COLUMN[self.table.name]}"
-                select = f"from ({select}) qualify rank() over (order by {order}) <= {delivery.kept_rows}"
+                is_kept = f"rank() over (order by {order}) <= {delivery.kept_rows}"
+                select = f"from ({select}) qualify {is_kept}"
             delivery.rows_read = write_select(database, select, self.archive.cleaned(delivery))
             self._store_rejected(database, delivery)
             if self.table.name in TIME_COLUMN:
@@ -92,7 +93,8 @@ class Deliveries:
         blanks = ", ".join(f"null::{c.type} as {c.name}" for c in input_columns(self.table))
         select = f"select {blanks} where false"
         if paths := sorted(map(self.archive.cleaned, deliveries)):
-            select = f"select * exclude (__reason, __row) from {parquet_source(paths)} where __reason is null"
+            cleaned = parquet_source(paths)
+            select = f"select * exclude (__reason, __row) from {cleaned} where __reason is null"
         if time := TIME_COLUMN.get(self.table.name):
             select = f"select *, {time} as __at from ({select})"
         database.connection.execute(f"create or replace view {view} as {select}")

@@ -77,16 +77,15 @@ class LogWriter:
         database.connection.execute(
             f"create or replace view finished as select {listed} from {finished}"
         )
+        rows, time = "finished", TIME_COLUMN[table.name]
         if len(delivered_rows) > 1:
             database.execute("create or replace table finished_rows as from finished")
-        rows, time = (
-            "finished_rows" if len(delivered_rows) > 1 else "finished",
-            TIME_COLUMN[table.name],
-        )
+            rows = "finished_rows"
+        order = _ROW_ORDER[table.name]
         for day, delivered in delivered_rows.items():
             count = write_select(
                 database,
-                f"from {rows} where {time} >= $start and {time} < $end order by {_ROW_ORDER[table.name]}",
+                f"from {rows} where {time} >= $start and {time} < $end order by {order}",
                 self._lake.day_file(table, day),
                 start=end_of(day - _DAY, zone),
                 end=end_of(day, zone),

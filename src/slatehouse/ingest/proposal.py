@@ -51,7 +51,7 @@ def layout_settings(root: Path, layout_name: str, path: str) -> dict[str, Any]:
     is_folder = (root / given).is_dir()
     folder = Path(glob.escape(given)) if is_folder else Path(given).parent
     log_pattern = next(iter(layout.readers.values())).pattern
-    settings = {}
+    settings: dict[str, Any] = {}
     for name, reader in layout.readers.items():
         if is_folder:
             pattern = str(folder / reader.pattern)

@@ -1,4 +1,4 @@
-"""Keeps a source file's rows as Parquet, under its own column names and with nothing interpreted."""
+"""Keeps a source file's rows as Parquet, under its own column names and uninterpreted."""
 
 import csv
 import glob

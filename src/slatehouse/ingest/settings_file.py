@@ -23,7 +23,8 @@ _ALWAYS_SHOWN = {
 
 def render_settings(settings: Settings, unmapped: Mapping[str, Sequence[str]]) -> str:
     """`unmapped` has, for each input, the required columns that the user has yet to name."""
-    chosen = {"timezone": settings.timezone} | settings.model_dump(mode="json", exclude_unset=True)
+    chosen: dict[str, Any] = {"timezone": settings.timezone}
+    chosen |= settings.model_dump(mode="json", exclude_unset=True)
     lines = ["# Settings of a slatehouse project. Those left out keep their defaults."]
     sections = {name: value for name, value in settings if isinstance(value, BaseModel)}
     for name in (name for name in chosen if name not in sections):

@@ -12,6 +12,7 @@ MAX_TEXT_BYTES = 1_000_000
 _INTEGER = re.compile(r"U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER")
 _FRACTION = re.compile(r"FLOAT|DOUBLE|DECIMAL\(.*\)")
 _BLANK_WORDS = "('', 'null', 'none', 'nan', 'nat', 'na', 'n/a', '#n/a', '\\n')"
+_LIST_ENTRY = r"""[^\s,;|\[\]"']([^,;|\[\]"']*[^\s,;|\[\]"'])?"""
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S.%f", " %I:%M %p", " %I:%M:%S %p")
 _NAMED_MONTHS = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y", "%a %d %b %Y")
 # A date such as 01/02/2024, whose first two numbers are its day and month in either order.
@@ -60,7 +61,7 @@ def read_column(column: Column, source: str, source_type: str, day_first: bool |
             is_sound = "not isnan" if column.name == "propensity" else "isfinite"
             value, expected = f"case when {is_sound}({number}) then {number} end", "a number"
         case "varchar[]":
-            parts = f"regexp_extract_all({text}, '[^\\s,;|\\[\\]\"'']([^,;|\\[\\]\"'']*[^\\s,;|\\[\\]\"''])?')"
+            parts = f"regexp_extract_all({text}, {quote_text(_LIST_ENTRY)})"
             return Reading(f"nullif({parts}, [])", "false", "a list")
         case _:
             listed = f"'[' || regexp_replace(trim({text}, '[]{{}} '), '[\\s,;|]+', ',', 'g') || ']'"
@@ -135,7 +136,8 @@ def _time(source: str, source_type: str, day_first: bool | None) -> str:
     local = f"try_strptime({tidy}, [{', '.join(map(quote_text, formats))}])::timestamptz"
     zoned_formats = [quote_text(f"{form}%z") for form in formats if "%H" in form]
     zoned = f"try_strptime({tidy}, [{', '.join(zoned_formats)}])"
-    spelt = f"case when regexp_matches({text}, '\\d{{4}}[-/.]\\d|[-/., ]\\d{{4}}\\b') then coalesce({local}, {zoned}) end"
+    has_full_year = f"regexp_matches({text}, '\\d{{4}}[-/.]\\d|[-/., ]\\d{{4}}\\b')"
+    spelt = f"case when {has_full_year} then coalesce({local}, {zoned}) end"
     return f"coalesce({iso}, try({from_number}), {spelt})"
 
 
