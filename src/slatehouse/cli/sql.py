@@ -25,13 +25,14 @@ def sql(
 
     from slatehouse.lake.store import LIVE_TABLE
     from slatehouse.lake.tables import TABLES
+    from slatehouse.lake.views import VIEWS
     from slatehouse.project import Project
 
     if as_csv and as_json:
         raise UserError("Choose --csv or --json, not both.")
     # Opening a table reads all its files' footers, so a query that names some opens only those.
     words = set(re.findall(r"\w+", query.lower()))
-    every_table = [*TABLES, LIVE_TABLE]
+    every_table = [*TABLES, LIVE_TABLE, *VIEWS]
     named = [name for name in every_table if name in words]
     database = Project.load(folder).lake.open(named or every_table)
     try:

@@ -6,6 +6,7 @@ import polars as pl
 
 from slatehouse.cli.output import plain, print_table
 from slatehouse.evaluation import summary
+from slatehouse.evaluation.metrics import METRICS
 from slatehouse.lake.store import Lake
 
 
@@ -47,3 +48,20 @@ def print_comparison(rows: pl.DataFrame, k: int) -> None:
     )
     for sentence in summary.flag_sentences(rows):
         print(f"Flag: {plain(sentence)}")
+
+
+def print_scores(metrics: pl.DataFrame, k: int) -> None:
+    """One configuration's overall metrics at `k`."""
+    rows = metrics.filter(segment="all", k=k).sort(pl.col("metric").cast(pl.Enum(list(METRICS))))
+    print_table(
+        ["metric", rows["config"][0], "95% interval", "n"],
+        (
+            (
+                summary.measure_of(row),
+                summary.number(row["value"]),
+                summary.interval_of(row),
+                row["n"],
+            )
+            for row in rows.iter_rows(named=True)
+        ),
+    )

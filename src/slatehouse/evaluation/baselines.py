@@ -1,12 +1,14 @@
 """A baseline is a configuration: one source and one term of the weighted scorer, and no more."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from slatehouse.config.lists import Exploration, Selection, Sources, Weights
+from slatehouse.config.lists import Sources, Weights
 from slatehouse.config.loading import with_overrides
 from slatehouse.config.settings import Settings
-from slatehouse.recommend.build import Build
+
+if TYPE_CHECKING:
+    from slatehouse.recommend.build import Build
 
 MAIN = "main"
 # Each baseline's weight has the baseline's own name.
@@ -22,14 +24,20 @@ SOURCE_OF = {
 def plain_overrides(baseline: str, size: int) -> dict[str, Any]:
     """The project's filters still apply."""
     return {
-        "sources": dict.fromkeys(Sources.model_fields, 0) | {SOURCE_OF[baseline]: size},
+        **{
+            f"sources.{name}": size * (name == SOURCE_OF[baseline]) for name in Sources.model_fields
+        },
+        **{f"scoring.weights.{name}": int(name == baseline) for name in Weights.model_fields},
         "scoring.scorer": "weighted",
-        "scoring.weights": dict.fromkeys(Weights.model_fields, 0) | {baseline: 1},
         "profiles.kind": "mean",
-        "selection": Selection(
-            diversity=0, cold_diversity=0, collapse_duplicates=False
-        ).model_dump(),
-        "exploration": Exploration(share=0).model_dump(),
+        "selection.diversity": 0,
+        "selection.cold_diversity": 0,
+        "selection.calibration": 0,
+        "selection.category_cap": None,
+        "selection.collapse_duplicates": False,
+        "exploration.method": "uniform",
+        "exploration.share": 0,
+        "exploration.shuffle_share": 0,
     }
 
 
@@ -38,7 +46,7 @@ def baseline_settings(settings: Settings, baseline: str) -> Settings:
     return with_overrides(settings, plain_overrides(baseline, size) | {"lists.size": size})
 
 
-def baseline_builds(build: Build) -> Iterator[tuple[str, Build]]:
+def baseline_builds(build: "Build") -> Iterator[tuple[str, "Build"]]:
     """Each is made from the one before once that has been used, so nothing is fitted twice."""
     settings = build.settings
     for name in dict.fromkeys(settings.evaluation.baselines):

@@ -48,9 +48,10 @@ class Means:
     def difference_interval(self, other: "Means") -> tuple[Floats, Floats]:
         """Symmetric, because percentiles would call a gain for a single user certain."""
         groups = np.minimum(self.groups, other.groups)
-        margin = _half_width(groups) * (self.draws - other.draws).std(axis=1) + 10.0**-DIGITS
+        margin = _half_width(groups) * (self.draws - other.draws).std(axis=1)
         difference = self.values - other.values
-        low, high = (difference - margin).round(DIGITS), (difference + margin).round(DIGITS)
+        # Adding 0 turns -0.0 into 0.0.
+        low, high = (np.round(difference + side, DIGITS) + 0 for side in (-margin, margin))
         return _if_enough(low, high, groups)
 
 

@@ -63,29 +63,36 @@ class Scorecard:
         self.protocols = {
             name: self._protocol(name, rows, visitors) for name, rows in judged.items() if len(rows)
         }
-        self._choose_counted_users()
+        self._uncounted_users = self._surplus_idle_users()
+        database.register("uncounted_users", self._uncounted_users)
 
     def add_build(self, config: str, build: Build) -> Floats:
         """Score a configuration under every protocol. Returns its score of each impression."""
-        if "catalogue" in self.protocols:
-            lists = [fallback_list(build)]
-            if len(self._counted_users):
-                lists.append(recommend(build, self._counted_users))
-            self.add_lists(config, pl.concat(lists).select("user_id", "rank", "item_id"))
+        self.add_lists_of(config, build)
         return self.add_scorer(config, build)
 
-    def add_lists(self, config: str, lists: pl.DataFrame | str) -> None:
-        """Score a frame, or a table or view so named, with `user_id`, `rank` and `item_id`.
+    def add_lists_of(self, config: str, build: Build) -> None:
+        if "catalogue" in self.protocols:
+            active = build.audience.filter("is_active")
+            counted = active.join(self._uncounted_users, on="user_id", how="anti")["user_index"]
+            lists = [fallback_list(build)]
+            if len(counted):
+                lists.append(recommend(build, counted.sort().to_numpy()))
+            self.database.register("made", pl.concat(lists).select("user_id", "rank", "item_id"))
+            self.add_lists(config, "made", active["user_id"])
 
-        Rows with no user are the fallback list.
+    def add_lists(self, config: str, view: str, known_users: pl.Series | None = None) -> None:
+        """Score a table or view with `user_id`, `rank` and `item_id`.
+
+        Its rows with no user are the fallback list, for all but `known_users`. By default those
+        are the active users of the scorecard's own build.
         """
         if protocol := self.protocols.get("catalogue"):
-            database = self.database
-            if not isinstance(lists, str):
-                database.register("made_lists", lists)
-                lists = "made_lists"
-            database.execute(f"create or replace view lists as from {lists}")
-            database.register("units", protocol.units)
+            database, units = self.database, protocol.units
+            if known_users is not None:
+                units = units.with_columns(is_active=pl.col("user_id").is_in(known_users.implode()))
+            database.execute(f"create or replace view lists as from {view}")
+            database.register("units", units)
             ranked = database.frame(
                 "evaluation/ranked_lists",
                 depth=max(self.config.depths),
@@ -143,14 +150,13 @@ class Scorecard:
         )
         return Protocol(name, judged, units, answers, resampler)
 
-    def _choose_counted_users(self) -> None:
+    def _surplus_idle_users(self) -> pl.DataFrame:
         """Coverage grows with the number of lists, so every configuration counts the same users."""
         build, catalogue = self.build, self.protocols.get("catalogue")
         evaluated = catalogue.units["user_index"].to_numpy() if catalogue else np.zeros(0, np.int32)
         idle = np.setdiff1d(build.active_users, evaluated)
         uncounted = idle[np.argsort(build.lottery_keys[idle])[self.config.max_idle_users :]]
-        self._counted_users = np.setdiff1d(build.active_users, uncounted)
-        self.database.register("uncounted_users", build.audience.select("user_id")[uncounted])
+        return build.audience.select("user_id")[uncounted]
 
     def _enter(self, protocol: Protocol, config: str, ranked: pl.DataFrame) -> None:
         database, ks = self.database, self.config.depths

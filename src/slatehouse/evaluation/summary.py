@@ -26,11 +26,15 @@ def measure_of(row: Row) -> str:
     return f"{Measure(row['metric'], row['k']).label} {PLACES[row['protocol']]}"
 
 
-def difference_of(row: Row) -> str:
-    text = number(row["difference"], signed=True)
+def interval_of(row: Row, signed: bool = False) -> str:
     if row["ci_low"] is None:
-        return text
-    return f"{text} ({number(row['ci_low'], True)} to {number(row['ci_high'], True)})"
+        return ""
+    return f"{number(row['ci_low'], signed)} to {number(row['ci_high'], signed)}"
+
+
+def difference_of(row: Row) -> str:
+    text, interval = number(row["difference"], signed=True), interval_of(row, signed=True)
+    return f"{text} ({interval})" if interval else text
 
 
 def headlines(comparisons: pl.DataFrame, k: int) -> pl.DataFrame:

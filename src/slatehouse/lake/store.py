@@ -17,6 +17,7 @@ from slatehouse.lake.table import Scope, Table
 from slatehouse.lake.tables import TABLES
 from slatehouse.lake.tables.journal import RELEASES
 from slatehouse.lake.tables.release import RECOMMENDATIONS
+from slatehouse.lake.views import VIEWS
 
 FORMAT_VERSION = 1
 LIVE_TABLE = "live_recommendations"
@@ -72,12 +73,14 @@ class Lake:
         """A connection with no table in view."""
         return Database(self.settings.timezone, self.root / "_spill")
 
-    def open(self, names: Iterable[str] = (*TABLES, LIVE_TABLE)) -> Database:
-        """A connection on which these tables go by their bare names."""
+    def open(self, names: Iterable[str] = (*TABLES, LIVE_TABLE, *VIEWS)) -> Database:
+        """A connection on which these tables and views go by their bare names."""
         database = self.connect()
         published = self.published()
-        for name in names:
-            if name == LIVE_TABLE:
+        for name in dict.fromkeys(n for name in names for n in (*VIEWS.get(name, ()), name)):
+            if name in VIEWS:
+                database.create_view(f"views/{name}")
+            elif name == LIVE_TABLE:
                 paths = [self.live_file] if self.live_file.exists() else []
                 database.mount(RECOMMENDATIONS, paths, name)
             elif name == RELEASES.name:
@@ -85,7 +88,7 @@ class Lake:
                 database.create_view("lake/releases", live_release_id=self.live_release_id())
             elif (table := TABLES[name]).scope is Scope.RELEASE:
                 paths = [path for r in published for path in self.files(table, r.release_id)]
-                database.mount(table, paths)
+                database.mount(table, paths + sorted(self.outside_folder(table).glob("*.parquet")))
             else:
                 database.mount(table, self.files(table))
         return database
@@ -93,6 +96,10 @@ class Lake:
     def folder(self, table: Table, release_id: str | None = None) -> Path:
         folder = self.root / table.name
         return folder / f"release={release_id}" if release_id else folder
+
+    def outside_folder(self, table: Table) -> Path:
+        """For rows about another system's lists, which come and go with no release."""
+        return self.folder(table) / "outside" / "release=none"
 
     def files(self, table: Table, release_id: str | None = None) -> list[Path]:
         return sorted(self.folder(table, release_id).rglob("*.parquet"))

@@ -12,6 +12,7 @@ from slatehouse.assets.gates import gate_checks
 from slatehouse.config.loading import SETTINGS_FILE
 from slatehouse.config.settings import Settings
 from slatehouse.lake.tables.inputs import EVENTS, IMPRESSIONS
+from slatehouse.pipelines.sweep import sweep_job
 from slatehouse.project import Project
 
 NIGHTLY_JOB = "nightly"
@@ -72,7 +73,7 @@ def build_definitions(project: Project, includes_today: bool = False) -> dg.Defi
     return dg.Definitions(
         assets=assets,
         asset_checks=gate_checks(),
-        jobs=[nightly, ingest_only],
+        jobs=[nightly, ingest_only, sweep_job],
         schedules=[every_night],
         resources={"slatehouse": Slatehouse(project_dir=str(project.root))},
         executor=dg.in_process_executor,

@@ -11,6 +11,7 @@ import dagster as dg
 from slatehouse.lake.days import day_of
 from slatehouse.pipelines.build import INGEST_JOB, NIGHTLY_JOB, build_definitions
 from slatehouse.pipelines.home import dagster_home
+from slatehouse.pipelines.sweep import SWEEP_JOB, score_grid
 from slatehouse.project import Project
 
 
@@ -27,10 +28,17 @@ class Launcher:
         day = day_of(cutoff, self.project.settings.zone).isoformat()
         self._execute(NIGHTLY_JOB, day, as_of=cutoff.isoformat(), may_go_live=may_go_live)
 
-    def _execute(self, job_name: str, day: str | None, **config: Any) -> None:
+    def sweep(self, **config: Any) -> None:
+        """Takes the fields of `SweepConfig`."""
+        self._execute(SWEEP_JOB, None, ops={score_grid.name: {"config": config}})
+
+    def _execute(
+        self, job_name: str, day: str | None, ops: dict[str, Any] | None = None, **config: Any
+    ) -> None:
         job = build_definitions(self.project, includes_today=True).resolve_job_def(job_name)
         config |= {"project_dir": str(self.project.root), "overrides": list(self.overrides)}
         run_config = {
+            "ops": ops or {},
             "resources": {"slatehouse": {"config": config}},
             "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
         }

@@ -1,0 +1,65 @@
+"""Scores lists made by another system, beside ours and the baselines."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from slatehouse.errors import UserError
+from slatehouse.evaluation.baselines import MAIN, SOURCE_OF, baseline_builds
+from slatehouse.evaluation.nightly import add_published_lists
+from slatehouse.evaluation.period import Period
+from slatehouse.evaluation.releases import as_built
+from slatehouse.evaluation.scorecard import Results, Scorecard
+from slatehouse.ingest.loose import select_from
+from slatehouse.lake.database import Database
+from slatehouse.lake.release import known_for_release
+from slatehouse.lake.store import Lake
+from slatehouse.lake.tables.evaluation import EVAL_COMPARISONS, EVAL_METRICS
+from slatehouse.lake.tables.release import RECOMMENDATIONS
+from slatehouse.recommend.build import Build
+
+_COLUMNS = [c for c in RECOMMENDATIONS.columns if c.name in ("user_id", "item_id", "rank")]
+
+
+def evaluate_lists(lake: Lake, files: Sequence[Path], cutoff: datetime, name: str) -> Results:
+    """Write the lists' scores under `name`, replacing any earlier ones at this cutoff."""
+    if not name.strip() or name in (MAIN, *SOURCE_OF):
+        raise UserError(f"--name cannot be blank or one of {', '.join((MAIN, *SOURCE_OF))}.")
+    period = Period(lake, cutoff)
+    _read_lists(period.database, files, max(lake.settings.evaluation.depths))
+    release = next((as_built(lake, r) for r in lake.published() if r.cutoff == cutoff), None)
+    build = Build.of(release) if release else Build(known_for_release(lake, cutoff), lake.settings)
+    card = Scorecard(build, period)
+    card.add_lists(name, "offered_lists")
+    if release:
+        add_published_lists(card, release)
+    for baseline_name, baseline in baseline_builds(build):
+        card.add_lists_of(baseline_name, baseline)
+
+    others = dict.fromkeys([MAIN, *card.config.baselines])
+    if (every := card.results([(name, other) for other in others])) is None:
+        raise UserError(
+            f"No user engaged with a new item from {cutoff.isoformat()} to "
+            f"{period.end.isoformat()}, so there is nothing to score the lists against."
+        )
+    results = Results(every.metrics.filter(config=name), every.comparisons)
+    part = f"{cutoff:%Y%m%dT%H%M%S%f}-{hashlib.sha256(name.encode()).hexdigest()[:16]}.parquet"
+    stamp = {"release_id": release.release_id if release else None, "cutoff": cutoff}
+    for table, rows in ((EVAL_METRICS, results.metrics), (EVAL_COMPARISONS, results.comparisons)):
+        period.database.write(table, rows, lake.outside_folder(table) / part, stamp)
+    return results
+
+
+def _read_lists(database: Database, files: Sequence[Path], depth: int) -> None:
+    with TemporaryDirectory() as scratch:
+        offered = select_from(database, files, _COLUMNS, Path(scratch))
+        database.connection.execute(f"create view offered as {offered}")
+        row_count, unreadable_count = database.row("evaluation/offered_faults")
+        if unreadable_count:
+            raise UserError(
+                f"{unreadable_count:,} of {row_count:,} rows lack a user_id, an item_id or a rank "
+                "that is a whole number."
+            )
+        database.create_table("evaluation/offered_lists", depth=depth)
