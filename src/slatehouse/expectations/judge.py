@@ -8,7 +8,11 @@ from typing import Any
 import great_expectations as gx
 import pandas as pd
 from great_expectations.core.batch_definition import BatchDefinition
-from great_expectations.data_context.types.base import ProgressBarsConfig
+from great_expectations.data_context.types.base import (
+    DataContextConfig,
+    InMemoryStoreBackendDefaults,
+    ProgressBarsConfig,
+)
 from great_expectations.expectations.expectation_configuration import ExpectationConfiguration
 
 from slatehouse.expectations.rule import SAMPLE_ROWS, E_contra, Expected, Offenders, Outcome, Rule
@@ -61,8 +65,11 @@ def judge(
 
 @cache
 def _batches() -> BatchDefinition[Any]:
-    context = gx.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
+    config = DataContextConfig(
+        store_backend_defaults=InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
+        progress_bars=ProgressBarsConfig(globally=False),
+    )
+    context = gx.get_context(config, mode="ephemeral")
     asset = context.data_sources.add_pandas("slatehouse").add_dataframe_asset("audits")
     return asset.add_batch_definition_whole_dataframe("findings")
 

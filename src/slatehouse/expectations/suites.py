@@ -18,8 +18,8 @@ SUITES = (
     features.FEATURES_SUITE,
     models.RANKER_SUITE,
     lists.CANDIDATES_SUITE,
-    lists.RECOMMENDATIONS_SUITE,
     lists.FALLBACK_SUITE,
+    lists.RECOMMENDATIONS_SUITE,
     lists.SIMILAR_ITEMS_SUITE,
 )
 

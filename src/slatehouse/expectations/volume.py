@@ -11,7 +11,7 @@ from typing import Literal
 REFERENCE_DAYS = 28
 MIN_REFERENCE_DAYS = 3
 # A day is short only this many standard deviations below its expected rows, on a log scale.
-DEVIATIONS = 4
+DEVIATIONS = 3.5
 # A brief history is taken to vary by a tenth from day to day, as if on this many days' evidence.
 PRIOR_SPREAD, PRIOR_DAYS = 0.1, 2
 # Where even the lowest plausible day has fewer visits than this, an empty one may be chance.
@@ -37,8 +37,8 @@ class Volumes:
         expected = self._expectations[day] if day in self.rows else self._expect(day)
         if not expected:
             return "unjudged", None
-        chance = self.rows_per_visit / expected
-        lowest = expected * math.exp(-DEVIATIONS * math.sqrt(self._spread(day) ** 2 + chance))
+        by_chance = math.sqrt(self.rows_per_visit / expected)
+        lowest = expected * math.exp(-DEVIATIONS * max(self._spread(day), by_chance))
         verdict: Verdict = "whole"
         if lowest < MIN_VISITS * self.rows_per_visit:
             verdict = "unjudged"
@@ -68,25 +68,33 @@ class Volumes:
         if sum(map(bool, others.values())) < MIN_REFERENCE_DAYS:
             return None
         alike = [other for other in others if other.weekday() == day.weekday()]
-        nearby = [others[o] for o in _nearest(day, filter(others.get, others), 6)]
         if not alike:
-            working = [o for o in others if others[o] and o.weekday() not in _REST_DAYS]
-            usual = median_low([others[o] for o in _nearest(day, working, 3)] or nearby)
+            busy = [other for other in others if others[other]]
+            working = [other for other in busy if other.weekday() not in _REST_DAYS]
+            usual = median_low(others[other] for other in _nearest(day, working or busy, 3))
             return min(reached, usual) * (REST_DAY_SHARE if day.weekday() in _REST_DAYS else 1)
         guesses = [others[o] * _growth(others, day, day - o) for o in _nearest(day, alike, 4)]
-        # A single like day may have been a spike.
-        return min(reached, median_low(guesses), median(nearby) if len(alike) == 1 else math.inf)
+        if len(alike) == 1:
+            # It may have been a spike, so other weekdays, or weekend days, get a say.
+            peers = [other for other in others if (other.weekday() > 4) == (day.weekday() > 4)]
+            guesses.append(median_low(others[other] for other in _nearest(day, peers, 7)))
+        return min(reached, median_low(guesses))
 
     def _spread(self, day: date) -> float:
-        """How far the other days lie from their expectations. Outages barely move a median."""
-        errors = [
-            abs(math.log(self.rows[other] / expected))
+        """How widely the other days stray from their expectations. Outages barely move a median."""
+        by_day = {
+            other: math.log(self.rows[other] / expected)
             for other, expected in self._expectations.items()
             if other != day and expected and self.rows[other] and self._is_predictable(other)
-        ]
-        observed = 1.4826 * median(errors) if errors else 0
+        }
+        errors = [by_day[other] for other in _nearest(day, by_day, REFERENCE_DAYS)]
+        # Expectations err on the low side, and that steady margin is not noise.
+        margin = max(median(errors or [0]), 0)
+        observed = 1.4826 * median([abs(error - margin) for error in errors] or [0])
         weighted = len(errors) * observed**2 + PRIOR_DAYS * PRIOR_SPREAD**2
-        return math.sqrt(weighted / (len(errors) + PRIOR_DAYS))
+        days = len(errors) + PRIOR_DAYS
+        # Widened, as Student's t is, for a spread that was itself estimated from few days.
+        return math.sqrt(weighted / days) * (1 + 2 / days)
 
     def _is_predictable(self, day: date) -> bool:
         week = timedelta(days=7)
