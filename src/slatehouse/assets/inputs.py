@@ -23,9 +23,9 @@ INPUT_TABLES = (IMPRESSIONS, EVENTS, ITEMS, USERS)
     ]
 )
 def ingest(slatehouse: Slatehouse) -> Iterator[dg.MaterializeResult[None]]:
-    from slatehouse.ingest import run
+    from slatehouse.ingest.run import ingest as ingest_files
 
-    summary = run.ingest(slatehouse.project)
+    summary = ingest_files(slatehouse.project)
     for table in INPUT_TABLES:
         rows = summary.rows.get(table.name, 0)
         yield dg.MaterializeResult(asset_key=table.name, metadata={ROW_COUNT: rows})

@@ -92,7 +92,7 @@ class Weights(Section):
     """ALS score, relative to the user's best."""
     content: float = 1.0
     """Cosine with the content profile."""
-    co_engagement: float = 0.5
+    co_engagement: float = 0.3
     """Co-engagement with the user's history."""
     freshness: float = 0.3
     """exp(-age / tau)."""

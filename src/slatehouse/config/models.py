@@ -70,7 +70,9 @@ class Index(Section):
 
 class Ranker(Section):
     trees: int = Field(default=200, ge=1)
-    """Boosting rounds."""
+    """The most boosting rounds."""
+    patience: int = Field(default=30, ge=0)
+    """Stop after so many rounds without gain on held-out slates. 0 never stops early."""
     depth: int = Field(default=5, ge=1, le=12)
     """Depth of each tree."""
     learning_rate: float = Field(default=0.05, gt=0, le=1)

@@ -4,12 +4,10 @@ import numpy as np
 import polars as pl
 
 from slatehouse.arrays import Floats, Ints
+from slatehouse.models.attributes import as_codes, as_numbers
 from slatehouse.models.history import Engagements
 from slatehouse.models.rates import ItemRates, UserExposures, log_lift
 from slatehouse.models.taste import Taste
-
-# A column counts as numeric when this share of its values are numbers.
-NUMERIC_SHARE = 0.95
 
 
 def item_features(
@@ -36,7 +34,9 @@ def item_features(
     }
     for column in attributes:
         numbers = as_numbers(column)
-        features[f"item:{column.name}"] = group_lift(_codes(column)) if numbers is None else numbers
+        features[f"item:{column.name}"] = (
+            group_lift(as_codes(column)) if numbers is None else numbers
+        )
     return {name: values.astype(np.float32) for name, values in features.items()}
 
 
@@ -50,18 +50,5 @@ def user_features(
     }
     for column in attributes.drop("user_id"):
         numbers = as_numbers(column)
-        features[f"user:{column.name}"] = _codes(column) if numbers is None else numbers
+        features[f"user:{column.name}"] = as_codes(column) if numbers is None else numbers
     return {name: values.astype(np.float32) for name, values in features.items()}
-
-
-def as_numbers(text: pl.Series) -> Floats | None:
-    """A numeric column on a signed log scale, or None for ids and other categories."""
-    numbers = text.cast(pl.Float64, strict=False)
-    if text.name.endswith("_id") or numbers.count() < NUMERIC_SHARE * text.count():
-        return None
-    values = numbers.to_numpy()
-    return np.arcsinh(np.where(np.isfinite(values), values, np.nan))
-
-
-def _codes(text: pl.Series) -> Ints:
-    return text.rank("dense").fill_null(0).cast(pl.Int64).to_numpy()

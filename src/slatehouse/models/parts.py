@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from copy import copy
 from dataclasses import fields
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, get_type_hints, overload
 
@@ -49,11 +50,11 @@ class Parts:
 class Part(Generic[T]):
     def __init__(self, compute: Callable[[Any], T], sections: tuple[str, ...]) -> None:
         self._compute = compute
-        self._sections = _COMMON_SETTINGS + sections
+        self._sections = attrgetter(*_COMMON_SETTINGS, *sections)
         self._name = compute.__name__
 
     def is_same_under(self, settings: Settings, other: Settings) -> bool:
-        return all(getattr(settings, name) == getattr(other, name) for name in self._sections)
+        return bool(self._sections(settings) == self._sections(other))
 
     @overload
     def __get__(self, owner: None, kind: type) -> Self: ...
@@ -76,7 +77,7 @@ class Part(Generic[T]):
 
 
 def part(*sections: str) -> Callable[[Callable[[Any], T]], Part[T]]:
-    """Declare a part with every settings section that it, or any part it uses, depends on."""
+    """Declare a part with every section or setting that it, or any part it uses, depends on."""
     return lambda compute: Part(compute, sections)
 
 

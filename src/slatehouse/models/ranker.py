@@ -15,11 +15,13 @@ import polars as pl
 
 from slatehouse.arrays import Floats, Ints
 from slatehouse.config.models import Ranker
-from slatehouse.models.descriptors import as_numbers
+from slatehouse.models.attributes import as_indicators, as_numbers
 from slatehouse.models.features import Pairs
 
-MAX_SHOWN_VALUES = 8
-LINEAR_PENALTY = 30.0
+# These are log-odds already, so with few slates the ranker stays near their sum.
+LOG_ODDS_FEATURES = ("item_appeal", "item_age_effect", "taste_match")
+LINEAR_PENALTY = 200.0
+HOLD_OUT_EVERY = 5
 # Features further than this many standard deviations from their mean are held there.
 MAX_DEVIATIONS = 8.0
 
@@ -101,7 +103,8 @@ def fit_ranker(rows: pl.DataFrame, config: Ranker, seed: int) -> RankerModel:
 
     slates = rows["slate_id"].rle_id().to_numpy()
     labels, weights = rows["label"].to_numpy(), rows["weight"].to_numpy()
-    coefficients = _fit_linear(matrix, labels, weights, slates)
+    prior = scales * np.isin([*features, *context], LOG_ODDS_FEATURES)
+    coefficients = _fit_linear(matrix, labels, weights, slates, prior)
     booster = CatBoost(
         {
             "loss_function": "QuerySoftMax",
@@ -119,7 +122,15 @@ def fit_ranker(rows: pl.DataFrame, config: Ranker, seed: int) -> RankerModel:
         }
     )
     baseline = (coefficients @ matrix).astype(np.float64)
-    booster.fit(Pool(matrix.T, labels, weight=weights, group_id=slates, baseline=baseline))
+    pool = Pool(matrix.T, labels, weight=weights, group_id=slates, baseline=baseline)
+    is_held_out = slates % HOLD_OUT_EVERY == HOLD_OUT_EVERY - 1
+    if config.patience and is_held_out.any():
+        taught, held_out = (
+            pool.slice(np.flatnonzero(rows)) for rows in (~is_held_out, is_held_out)
+        )
+        booster.fit(taught, eval_set=held_out, early_stopping_rounds=config.patience)
+    else:
+        booster.fit(pool)
     with tempfile.TemporaryDirectory() as folder:
         booster.save_model(f"{folder}/model")
         trees = np.fromfile(Path(folder, "model"), np.uint8)
@@ -141,12 +152,10 @@ def _context_columns(rows: pl.DataFrame) -> dict[str, Floats]:
     columns = {"position": position, "log_position": np.log(position), "is_first": position == 1}
     for column in rows.select(pl.selectors.starts_with("shown:")):
         numbers = None if column.name == "shown:surface" else as_numbers(column)
-        if numbers is not None:
+        if numbers is None:
+            columns |= {f"{column.name}={k}": flags for k, flags in as_indicators(column).items()}
+        else:
             columns[column.name] = numbers
-            continue
-        counts = column.drop_nulls().rename("value").value_counts()
-        for value in counts.sort("count", "value", descending=True)["value"][:MAX_SHOWN_VALUES]:
-            columns[f"{column.name}={value}"] = column.eq_missing(value).to_numpy()
     floats = {name: values.astype(np.float32) for name, values in columns.items()}
     return {
         name: values
@@ -164,7 +173,9 @@ def _standardise(matrix: Floats, means: Floats, scales: Floats) -> Floats:
     return matrix
 
 
-def _fit_linear(matrix: Floats, labels: Ints, weights: Floats, slates: Ints) -> Floats:
+def _fit_linear(
+    matrix: Floats, labels: Ints, weights: Floats, slates: Ints, prior: Floats
+) -> Floats:
     """Conditional logit: each click is a choice among its slate, as in CatBoost's QuerySoftMax."""
     from scipy.optimize import minimize
 
@@ -179,9 +190,9 @@ def _fit_linear(matrix: Floats, labels: Ints, weights: Floats, slates: Ints) -> 
         totals = np.add.reduceat(odds, starts)
         errors = (odds * (choices / totals)[slates] - chosen).astype(np.float32)
         value = choices @ np.log(totals) - chosen @ scores
-        penalty = LINEAR_PENALTY * coefficients
-        return value + penalty @ coefficients / 2, matrix @ errors + penalty
+        pull = LINEAR_PENALTY * (coefficients - prior)
+        return value + pull @ (coefficients - prior) / 2, matrix @ errors + pull
 
-    fitted = minimize(loss, np.zeros(len(matrix)), jac=True, method="L-BFGS-B", tol=1e-6)
+    fitted = minimize(loss, prior.astype(np.float64), jac=True, method="L-BFGS-B", tol=1e-6)
     coefficients: Floats = fitted.x.astype(np.float32)
     return coefficients

@@ -14,6 +14,7 @@ from slatehouse.config.settings import Settings
 from slatehouse.errors import UserError
 from slatehouse.lake.cutoff import Known
 from slatehouse.models.als import AlsModel, Factors, choose_als_settings, fit_als, fit_bpr
+from slatehouse.models.attributes import as_design
 from slatehouse.models.co_engagement import item_neighbours
 from slatehouse.models.content import ContentVectors, embed_items
 from slatehouse.models.descriptors import item_features, user_features
@@ -23,6 +24,8 @@ from slatehouse.models.rates import ItemRates, UserExposures
 from slatehouse.models.sparse import PairValues
 from slatehouse.models.taste import Taste, fit_taste
 from slatehouse.models.topics import TopicCounts, Topics, find_topics
+
+TASTE_SETTINGS = ("content", "ranker.item_columns")
 
 
 def day_number(instant: datetime) -> float:
@@ -111,7 +114,7 @@ class Snapshot(Parts):
     def born_days(self) -> Floats:
         return self.catalogue["born_day"].to_numpy()
 
-    @part("ranker")
+    @part("ranker.item_columns")
     def item_attributes(self) -> pl.DataFrame:
         return self._item_attributes(self.known.cutoff)
 
@@ -120,7 +123,7 @@ class Snapshot(Parts):
         self.require_columns("items", "item_columns", listed)
         return self.query("models/item_attributes", as_of=as_of, wanted=["quality", *listed])
 
-    @part("ranker")
+    @part("ranker.user_columns")
     def user_attributes(self) -> pl.DataFrame:
         listed = self.settings.ranker.user_columns
         self.require_columns("users", "user_columns", listed)
@@ -226,12 +229,18 @@ class Snapshot(Parts):
         ones = np.ones(len(engaged.users))
         return PairValues.summed(engaged.users, self.categories[engaged.items], ones)
 
-    @part("content")
+    @part(*TASTE_SETTINGS)
     def taste(self) -> Taste:
-        vectors, seed = self.content.vectors, self.settings.seed
-        return fit_taste(self.exposures, vectors, self.born_days, len(self.audience), seed)
+        return fit_taste(
+            self.exposures,
+            self.content.vectors,
+            as_design(self.item_attributes),
+            self.born_days,
+            len(self.audience),
+            self.settings.seed,
+        )
 
-    @part("content")
+    @part(*TASTE_SETTINGS)
     def item_rates(self) -> ItemRates:
         return ItemRates.of(
             self.engagements,
@@ -245,11 +254,11 @@ class Snapshot(Parts):
     def topics(self) -> Topics:
         return find_topics(self.content.vectors, self.settings.seed)
 
-    @part("content")
+    @part(*TASTE_SETTINGS)
     def topic_counts(self) -> TopicCounts:
         return TopicCounts.of(self.topics, self.exposures, self.taste, self.born_days)
 
-    @part("content", "ranker")
+    @part(*TASTE_SETTINGS, "ranker.dismissal_weight")
     def user_exposures(self) -> UserExposures:
         return UserExposures.of(
             self.exposures,
@@ -260,11 +269,11 @@ class Snapshot(Parts):
             self.settings.ranker.dismissal_weight,
         )
 
-    @part("content", "ranker")
+    @part(*TASTE_SETTINGS)
     def item_features(self) -> dict[str, Floats]:
         return item_features(self.item_rates, self.taste, self.categories, self.item_attributes)
 
-    @part("content", "ranker")
+    @part(*TASTE_SETTINGS, "ranker.user_columns")
     def user_features(self) -> dict[str, Floats]:
         return user_features(
             self.engagements, self.user_exposures, self.taste, self.user_attributes

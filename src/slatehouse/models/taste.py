@@ -26,7 +26,7 @@ AGE_BUCKETS = 20
 # Precisions are 1 / prior variance, in log-odds.
 CONTEXT_PRECISION = 4.0
 STARTING_PRECISION = 2.5
-CONTENT_APPEAL_PRECISION = 10.0
+STARTING_APPEAL_PRECISION = 20.0
 PRECISION_BOUNDS = (0.1, 100.0)
 
 
@@ -41,7 +41,7 @@ class Taste:
     item_uncertainty: Floats
     """Posterior standard deviation of the item's bias."""
     content_appeal: Floats
-    """The item's bias as its content alone predicts it."""
+    """The item's bias as its content and attributes alone predict it."""
     position_effect: Floats
     surface_effect: Floats
     age_effect: Floats
@@ -60,9 +60,15 @@ class Taste:
 
 
 def fit_taste(
-    shown: Exposures, content: Floats, born_days: Floats, user_count: int, seed: int
+    shown: Exposures,
+    content: Floats,
+    attributes: Floats,
+    born_days: Floats,
+    user_count: int,
+    seed: int,
 ) -> Taste:
     """The last user is the anonymous visitor, who gets a bias but no taste."""
+    appeal_model = _AppealModel(content, attributes)
     fit = _Fit(shown, content, born_days, user_count, seed)
     for sweep in range(SWEEPS):
         fit.improve_context()
@@ -73,8 +79,27 @@ def fit_taste(
             fit.weigh_uncertain_factors(learns_prior=sweep > PLAIN_SWEEPS)
         fit.improve_users(learns_prior=sweep >= 2)
         fit.improve_items()
-        fit.share_appeal_by_content()
+        fit.share_appeal(appeal_model)
     return fit.result()
+
+
+class _AppealModel:
+    """Ridge regression of items' unshrunk biases on their content and attributes."""
+
+    def __init__(self, content: Floats, attributes: Floats) -> None:
+        self.design = np.hstack([content, attributes])
+        self.groups = (np.arange(self.design.shape[1]) >= content.shape[1]).astype(np.int64)
+        self.precision = np.full(len(self.groups), STARTING_APPEAL_PRECISION)
+
+    def refit(self, weights: Floats, weighted_targets: Floats) -> Floats:
+        gram = self.design.T @ (self.design * weights[:, None])
+        covariance = np.linalg.inv(gram + np.diag(self.precision))
+        coefficients = covariance @ (self.design.T @ weighted_targets)
+        determined = np.bincount(self.groups, 1 - self.precision * covariance.diagonal())
+        squares = np.bincount(self.groups, coefficients**2)
+        self.precision = ((determined + 1) / (squares + 1 / STARTING_APPEAL_PRECISION))[self.groups]
+        predicted: Floats = self.design @ coefficients.astype(np.float32)
+        return predicted
 
 
 class _Side:
@@ -122,7 +147,7 @@ class _Fit:
             for size in (MAX_POSITION + 1, SURFACE_BUCKETS, AGE_BUCKETS)
         ]
         self.users = _Side(shown.users, user_count, 1 + content.shape[1] + LATENT_FACTORS, shown)
-        # An item's own bias is what it has beyond the appeal that its content predicts.
+        # An item's own bias is what it has beyond the appeal that its description predicts.
         self.items = _Side(shown.items, len(content), 1 + LATENT_FACTORS, shown)
         self.items.factors[:] = np.random.default_rng(seed).normal(0, 0.1, self.items.factors.shape)
         self.content_appeal = np.zeros(len(content), np.float32)
@@ -169,15 +194,13 @@ class _Fit:
         self.users.precision[:, latent] = self.users.factor_prior + curvature @ item_variance
         self.items.precision[:, latent] = self.items.factor_prior + curvature.T @ user_variance
 
-    def share_appeal_by_content(self) -> None:
-        """Ridge regression of items' unshrunk biases on their content, weighted by reliability."""
-        content, bias = self.content, self.items.values[:, 0]
-        precision = self.items.precision[0, 0]
+    def share_appeal(self, model: _AppealModel) -> None:
+        """Move the part of items' biases that their description predicts into their prior."""
+        bias = self.items.values[:, 0]
         reliance = self.items.information[:, 0] * self.items.variance(slice(1))[:, 0]
-        gram = precision * content.T @ (content * reliance[:, None])
-        gram += CONTENT_APPEAL_PRECISION * np.eye(content.shape[1], dtype=np.float32)
-        target = precision * content.T @ (reliance * self.content_appeal + bias)
-        shift = content @ np.linalg.solve(gram, target) - self.content_appeal
+        precision = self.items.precision[0, 0]
+        weighted_targets = precision * (reliance * self.content_appeal + bias)
+        shift = model.refit(precision * reliance, weighted_targets) - self.content_appeal
         self.content_appeal += shift
         bias -= reliance * shift
         self.log_odds += ((1 - reliance) * shift)[self.shown.items]

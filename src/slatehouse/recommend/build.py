@@ -8,13 +8,15 @@ import polars as pl
 from slatehouse.arrays import Floats, Ints
 from slatehouse.lake.release import Release
 from slatehouse.models import training
+from slatehouse.models.attributes import percentiles
 from slatehouse.models.index import RECALL_QUERIES, VectorIndex, build_index
 from slatehouse.models.parts import part
 from slatehouse.models.ranker import RankerModel, fit_ranker
-from slatehouse.models.snapshot import Snapshot
+from slatehouse.models.snapshot import TASTE_SETTINGS, Snapshot
 from slatehouse.recommend.duplicates import duplicate_groups
 from slatehouse.recommend.filters import Eligibility, find_eligibility
 
+_DUPLICATE_SETTINGS = ("selection.collapse_duplicates", "selection.duplicate_similarity")
 _RANKER_SETTINGS = ("als", "content", "profiles", "ranker")
 
 
@@ -36,7 +38,7 @@ class Build(Snapshot):
     def eligibility(self) -> Eligibility:
         return find_eligibility(self)
 
-    @part("content")
+    @part(*TASTE_SETTINGS)
     def taste_vectors(self) -> Floats:
         """Against `taste_queries`, the product is the model's log-odds less a user's constant."""
         appeal = self.taste.item_bias + self.taste.effect_of_age(self.serving_day - self.born_days)
@@ -65,7 +67,7 @@ class Build(Snapshot):
     def content_index(self) -> VectorIndex:
         return self._index(self.content.vectors, lambda users: self.mean_profiles[users])
 
-    @part("content", "filters", "index")
+    @part(*TASTE_SETTINGS, "filters", "index")
     def taste_index(self) -> VectorIndex:
         return self._index(self.taste_vectors, self.taste_queries)
 
@@ -81,7 +83,7 @@ class Build(Snapshot):
             seed,
         )
 
-    @part("content", "filters", "index", "selection")
+    @part("content", "filters", "index", *_DUPLICATE_SETTINGS)
     def duplicate_groups(self) -> Ints:
         config = self.settings.selection
         if not config.collapse_duplicates:
@@ -91,7 +93,7 @@ class Build(Snapshot):
             self.content, self.content_index, texts, config.duplicate_similarity
         )
 
-    @part("content", "filters")
+    @part(*TASTE_SETTINGS, "filters")
     def item_orders(self) -> dict[str, Ints]:
         """Eligible items, best first, for the sources that are the same for everyone."""
         items, rates = self.eligibility.items, self.item_rates
@@ -129,7 +131,7 @@ class Build(Snapshot):
     def uses_ranker(self) -> bool:
         return self.settings.scoring.scorer == "ranker" and self.ranker.is_trained
 
-    @part("content", "ranker")
+    @part(*TASTE_SETTINGS)
     def item_terms(self) -> dict[str, Floats]:
         """The weighted scorer's terms that depend on the item alone."""
         rates = self.item_rates
@@ -138,14 +140,10 @@ class Build(Snapshot):
             share: Floats = np.log1p(counts) / np.log1p(max(counts.max(), 1e-9))
             return share
 
-        def percentile(values: Floats) -> Floats:
-            ranks = pl.Series(values).fill_nan(None).rank()
-            return ((ranks - 0.5) / max(ranks.count(), 1)).fill_null(0.5).to_numpy()
-
         return {
-            "quality": percentile(self.item_features["item:quality"]),
+            "quality": percentiles(self.item_features["item:quality"]),
             "click_rate": np.tanh(rates.recent_lift),
             "popularity": log_share(rates.engaged_users),
             "momentum": log_share(rates.recent_engagements),
-            "recency": percentile(self.born_days),
+            "recency": percentiles(self.born_days),
         }
