@@ -8,8 +8,10 @@ import typer
 from slatehouse.cli.audit import audit
 from slatehouse.cli.demo import demo
 from slatehouse.cli.evaluate import evaluate
+from slatehouse.cli.explain import explain
 from slatehouse.cli.init import init
 from slatehouse.cli.output import plain
+from slatehouse.cli.report import report
 from slatehouse.cli.run import run
 from slatehouse.cli.sql import sql
 from slatehouse.cli.sweep import sweep
@@ -24,13 +26,15 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(demo)
-app.command()(run)
 app.command()(init)
+app.command()(run)
 app.command()(sql)
 app.command()(ui)
+app.command()(explain)
 app.command()(audit)
 app.command()(evaluate)
 app.command()(sweep)
+app.command()(report)
 
 
 def main() -> None:

@@ -115,8 +115,17 @@ class Lake:
 
     def published(self) -> list[ReleaseRecord]:
         """For each cutoff, oldest first, the latest release that passed its gates."""
+        return self._published_among(self.files(RELEASES))
+
+    def live_record(self) -> ReleaseRecord:
+        release_id = self.live_release_id()
+        if release_id is None:
+            raise UserError("No release is live yet. Build one with `slatehouse run`.")
+        return self._published_among(self.files(RELEASES, release_id))[0]
+
+    def _published_among(self, records: list[Path]) -> list[ReleaseRecord]:
         database = self.connect()
-        database.mount(RELEASES, self.files(RELEASES))
+        database.mount(RELEASES, records)
         database.create_view("lake/published_releases")
         return [
             ReleaseRecord(release_id, cutoff.astimezone(UTC), *rest)
