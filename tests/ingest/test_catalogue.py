@@ -53,3 +53,12 @@ def test_deltas_and_users_are_never_unlisted(folder):
         folder.ingest()
     assert folder.rows("items", VERSIONS) == [("a", 0, None, True), ("b", 5, None, True)]
     assert folder.rows("users", "user_id, age, plan") == [("a", 30, "free"), ("b", 30, "free")]
+
+
+def test_a_failed_export_unlists_nothing(folder):
+    folder.settings["ingest.max_rejected_share"] = 0.5
+    folder.write("items/a.csv", "item_id,title", "a,A\xa0B", "Total,")
+    assert folder.ingest().rows_rejected == 1
+    folder.write("items/a.csv", "item_id,title")
+    assert folder.ingest().files_waiting == 1
+    assert folder.rows("items", VERSIONS) == [("a", 0, "A B", True)]

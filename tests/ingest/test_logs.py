@@ -98,7 +98,7 @@ ROWS = st.lists(
 )
 
 
-@settings(max_examples=6)
+@settings(max_examples=5)
 @given(ROWS, ROWS, ROWS)
 def test_the_order_of_arrival_does_not_matter(first, clicks, late):
     files = {

@@ -38,7 +38,7 @@ class EventRule(Section):
     min_value: float | None = None
     """An event with a smaller `value` means nothing."""
     dismissal_value: float | None = None
-    """An event with this `value` or less is a dismissal."""
+    """An event with this `value` or less is a dismissal, and one with no `value` means nothing."""
 
 
 class EventsInput(Input):

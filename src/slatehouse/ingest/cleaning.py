@@ -11,6 +11,7 @@ from slatehouse.ingest.parquet import column_types
 from slatehouse.ingest.reading import Original, json_fields
 from slatehouse.lake.database import Database, parquet_source, quote_name, quote_text, read_sql
 from slatehouse.lake.table import Table
+from slatehouse.lake.tables.inputs import ITEMS
 
 # Outside these years a log time is a placeholder or a broken clock.
 FIRST_YEAR, LAST_YEAR = 1990, 2099
@@ -97,6 +98,13 @@ def plan_cleaning(
             reason = f"position is below {top}, the top one (see impressions.first_position)"
             checks.append((f"__position < {top}", reason))
         outputs.append(f"{output}::{column.type} as {name}")
+
+    if table is ITEMS:
+        is_untitled = "__title is null" if "title" in matched else "true"
+        is_total = "lower(__item_id) in ('total', 'totals', 'grand total')"
+        checks.append(
+            (f"{is_total} and {is_untitled}", "the row looks like a spreadsheet's totals")
+        )
 
     further = columns.further_columns(table, present, matched.values())
     further_types = _further_types(database, further, types)

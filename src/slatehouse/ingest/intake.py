@@ -11,6 +11,7 @@ from slatehouse.ingest.ledger import Delivery, SeenFile, recipe_of
 from slatehouse.ingest.reading import header_for, read_file
 from slatehouse.ingest.sources import UnfinishedFileError, digest_of, find_files, stamp_of
 from slatehouse.lake.database import Database, parquet_source, read_sql
+from slatehouse.lake.tables.inputs import ITEMS
 
 log = logging.getLogger(__name__)
 
@@ -117,6 +118,10 @@ class Intake:
             account.corrected.discard(digest)
         elif name not in account.deliveries[digest].names:
             account.deliveries[digest].names.append(name)
+        is_plain_catalogue = deliveries.table is ITEMS and not deliveries.reader
+        if is_plain_catalogue and previous and not account.deliveries[digest].rows_read:
+            # Far likelier a failed export than the end of every item.
+            raise UnfinishedFileError("it lists no items")
         self.arrivals.append(Arrival(name, digest, previous, is_new))
         return digest
 

@@ -1,6 +1,7 @@
 """What each type of event says about the item."""
 
 import re
+import unicodedata
 
 from slatehouse.config.inputs import EventRule, EventsInput
 from slatehouse.ingest.columns import squash
@@ -27,10 +28,11 @@ _OTHERWISE = EventRule(min_value=0)
 
 def rule_for(event_type: str | None, spec: EventsInput) -> tuple[EventRule, bool]:
     """The rule for a type, and whether it is assumed rather than set."""
+    written = unicodedata.normalize("NFKC", event_type or "")
     for name, rule in spec.types.items():
-        if squash(name) == squash(event_type or ""):
+        if squash(unicodedata.normalize("NFKC", name)) == squash(written):
             return rule, False
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", event_type or "").lower()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", written).lower()
     matching = (rule for pattern, rule in _BUILT_IN.items() if re.search(rf"\b({pattern})", words))
     return next(matching, _OTHERWISE), True
 

@@ -192,7 +192,10 @@ def _find_header(head: list[str], familiar_names: set[str]) -> tuple[str, int, l
             rank = (len(filled & familiar_names), len(filled) > 1, -number, len(names))
             if filled and rank > best[0]:
                 best = rank, (separator, number, names)
-    return best[1]
+    (familiar, *_), (separator, number, names) = best
+    if not familiar and any(name.isdigit() for name in names):
+        raise UserError(f"seems to have no header: line {number} holds numbers. Add one.")
+    return separator, number, names
 
 
 def _check_names(names: Sequence[str]) -> None:

@@ -85,7 +85,7 @@ def as_text(source: str, source_type: str) -> str:
 def _text(column: Column, source: str, source_type: str) -> Reading:
     text, limit = as_text(source, source_type), MAX_ID_BYTES
     if not column.name.endswith("_id"):
-        text, limit = f"nfc_normalize(trim({text}))", MAX_TEXT_BYTES
+        text, limit = f"nfc_normalize(trim(replace({text}, chr(160), ' ')))", MAX_TEXT_BYTES
     is_sound, expected = f"strlen({text}) between 1 and {limit}", f"text of at most {limit:,} bytes"
     if column.name.endswith("_id") and source_type in ("FLOAT", "DOUBLE"):
         is_sound = f"abs({source}) < {2**24 if source_type == 'FLOAT' else 2**53}"

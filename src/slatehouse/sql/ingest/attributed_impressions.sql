@@ -36,7 +36,7 @@ with joined as (
 )
 
 select
-    * replace (
+    * replace (  -- noqa: AM04
         case
             when slate_id is null then __owner || '|' || epoch_us(__slate_at)
             when __is_reused then slate_id || '~' || __owner

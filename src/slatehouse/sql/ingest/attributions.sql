@@ -24,11 +24,13 @@ named as (
         reactions.event_at,
         reactions.meaning
     from period_rows as shown
-    inner join reactions on shown.slate_id = reactions.slate_id and shown.item_id = reactions.item_id
+    inner join reactions
+        on shown.slate_id = reactions.slate_id and shown.item_id = reactions.item_id
     where
         coalesce(shown.user_id = reactions.user_id, true)
         -- A clock that is behind can put a click shortly before its impression.
-        and epoch_us(reactions.event_at) - epoch_us(shown.shown_at) between -$window and $slate_window
+        and epoch_us(reactions.event_at) - epoch_us(shown.shown_at)
+        between -$window and $slate_window
     -- Choosing within a day keeps the choice the same however days are batched.
     qualify row_number() over (
         partition by
@@ -43,10 +45,10 @@ named as (
 
 -- Impressions just after the period compete for its last events.
 rivals as (
-    select user_id, item_id, slate_id, surface, position, shown_at
+    select user_id, item_id, slate_id, surface, position, shown_at  -- noqa: LT09
     from period_rows
     union all
-    select user_id, item_id, slate_id, surface, position, shown_at
+    select user_id, item_id, slate_id, surface, position, shown_at  -- noqa: LT09
     from later_impressions
     where shown_at >= $end and shown_at <= make_timestamptz(epoch_us($end) + $window)
 ),
@@ -54,7 +56,9 @@ rivals as (
 unnamed_reactions as (
     select *
     from reactions
-    where slate_id is null or exists (select 1 from period_rows where period_rows.slate_id is null)
+    where
+        slate_id is null
+        or (select bool_or(shown.slate_id is null) from period_rows as shown)
 ),
 
 candidates as (

@@ -3,7 +3,7 @@ select
     reason,
     count(*) as rejected,
     min(file) as file,
-    arg_min(refused.row, (file, refused.row)) as example
+    arg_min("row", (file, "row")) as example  -- noqa: RF06
 from refused
 group by reason
 order by rejected desc, reason asc

@@ -7,6 +7,9 @@ with judged as (
         case
             when plain_events.value <= event_rules.dismissal_value then 'dismissal'
             when plain_events.value < event_rules.min_value then 'nothing'
+            -- It could have gone either way, as with a rating that has no stars.
+            when plain_events.value is null and event_rules.dismissal_value is not null
+                then 'nothing'
             else event_rules.meaning
         end as meaning
     from plain_events
@@ -16,5 +19,5 @@ with judged as (
             is not distinct from event_rules.event_type
 )
 
-select * replace (case when meaning = 'engagement' then weight else 0 end as weight)
+select * replace (case when meaning = 'engagement' then weight else 0 end as weight)  -- noqa: AM04
 from judged

@@ -3,9 +3,10 @@
 select
     line,
     starts_with(ltrim(line), '{') and json_valid(line) as is_object
-from read_csv(
-    $path,
-    columns = { 'line': 'varchar' }, delim = chr(1), quote = '', escape = '', header = false,
-    auto_detect = false, hive_partitioning = false, max_line_size = $limit
-)
+from
+    read_csv(
+        $path,
+        columns = { 'line': 'varchar' }, delim = chr(1), quote = '', escape = '', header = false,
+        auto_detect = false, hive_partitioning = false, max_line_size = $limit
+    )
 where trim(line) != ''

@@ -3,5 +3,5 @@
 select
     $file as file,
     reason,
-    left(unusable.row, $max_characters) as "row"
+    left("row", $max_characters) as "row"  -- noqa: RF06
 from unusable

@@ -10,7 +10,7 @@ with pauses as (
 )
 
 select
-    * exclude (__pause),
+    * exclude (__pause),  -- noqa: AM04
     max(case when user_id is null or __pause is null or __pause > $gap then shown_at end) over (
         partition by user_id, surface order by shown_at
     ) as __slate_at

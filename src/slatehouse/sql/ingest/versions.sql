@@ -8,6 +8,7 @@ with stored as (
 replaced as (
     select * from compared_rows
     where __role = 'replaced'
+    qualify row_number() over (partition by __id, updated_at, __file order by __order desc) = 1
 ),
 
 newest as (
@@ -37,24 +38,25 @@ fresh as (
 sequenced as (
     select
         fresh.*,
-        newest.__id is null and row_number() over by_time = 1 as __is_debut,
+        newest.__id is null and row_number() over (
+            partition by fresh.__id order by fresh.updated_at nulls first
+        ) = 1 as __is_debut,
         coalesce(
-            lag(fresh.__content) over by_time,
+            lag(fresh.__content) over (
+                partition by fresh.__id order by fresh.updated_at nulls first
+            ),
             case when newest.is_listed then newest.__content end
         ) as __previous_content,
         newest.known_from as __not_before,
-        case
-            when fresh.updated_at is distinct from newest.updated_at then fresh.updated_at
-        end as __stated_at
+        nullif(fresh.updated_at, newest.updated_at) as __stated_at
     from fresh
     left join newest on fresh.__id = newest.__id
     where coalesce(fresh.updated_at >= newest.updated_at or not newest.is_listed, true)
-    window by_time as (partition by fresh.__id order by fresh.updated_at nulls first)
 ),
 
 changed as (
     select
-        * exclude (__is_debut, __previous_content, __not_before, __stated_at) replace (
+        * replace (
             true as is_listed,
             case
                 when not ($is_first and __is_debut)
@@ -75,29 +77,27 @@ changed as (
 
 unlisted as (
     select
-        * replace (
+        newest.* replace (
             'unlisted' as __role,
             false as is_listed,
-            greatest($ingested_at::timestamptz, $published_cutoff::timestamptz, known_from)
+            greatest($ingested_at::timestamptz, $published_cutoff::timestamptz, newest.known_from)
                 as known_from
         )
     from newest
-    where
-        $may_unlist
-        and is_listed
-        and __id in (select replaced.__id from replaced)
-        and not exists (select 1 from present_ids where present_ids.__id = newest.__id)
+    semi join replaced on newest.__id = replaced.__id
+    anti join present_ids on newest.__id = present_ids.__id
+    where $may_unlist and newest.is_listed
 ),
 
 every_version as (
     select * from stored
     union all
-    select * from changed
+    select * exclude (__is_debut, __previous_content, __not_before, __stated_at) from changed
     union all
     select * from unlisted
 )
 
-select * exclude (__role, __order, __file, __is_usable, __content, __published_at)
+select * exclude (__role, __order, __file, __is_usable, __content, __published_at)  -- noqa: AM04
 from every_version
 qualify row_number() over (
     partition by __id, known_from order by __role = 'stored', updated_at desc nulls last

@@ -1,6 +1,6 @@
 -- One row is a KuaiRand feed exposure. Its other columns, mostly outcomes, pass through.
 select
-    * exclude (date, hourmin)
+    * exclude (date, hourmin)  -- noqa: AM04
     rename (
         video_id as item_id,
         time_ms as shown_at,

@@ -1,6 +1,6 @@
 -- One row is a Metarank interaction event. The column `fields` is spread into further columns.
 select
-    "user" as user_id,
+    user as user_id,
     item as item_id,
     timestamp as event_at,
     type as event_type,

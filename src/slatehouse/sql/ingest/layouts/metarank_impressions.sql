@@ -3,7 +3,7 @@
 with rankings as (
     select
         id,
-        "user",
+        user as user_id,
         timestamp,
         json_transform(fields, '[{"name": "varchar", "value": "json"}]') as fields,
         json_transform(
@@ -16,7 +16,7 @@ with rankings as (
 shown as (
     select
         id,
-        "user",
+        user_id,
         timestamp,
         fields,
         unnest(coalesce(items, [null])) as item,
@@ -25,12 +25,12 @@ shown as (
 )
 
 select
-    "user" as user_id,
-    item.id as item_id,
+    user_id,
+    item['id'] as item_id,
     timestamp as shown_at,
     id as slate_id,
     position,
     '{' || array_to_string(list_transform(
-        list_concat(item.fields, fields), lambda f: to_json(f.name) || ':' || f.value
+        list_concat(item['fields'], fields), lambda f: to_json(f['name']) || ':' || f['value']
     ), ',') || '}' as fields
 from shown
