@@ -27,8 +27,7 @@ def print_evaluation(lake: Lake, cutoff: datetime) -> None:
     if rows.is_empty():
         print("They hold no new choice to judge by, or evaluation.baselines is empty.")
         return
-    baseline = "popularity" if "popularity" in rows["baseline"] else rows["baseline"][0]
-    print_comparison(rows.filter(baseline=baseline), lake.settings.evaluation.primary_k)
+    print_comparison(summary.against_yardstick(rows), lake.settings.evaluation.primary_k)
 
 
 def print_comparison(rows: pl.DataFrame, k: int) -> None:

@@ -1,10 +1,11 @@
 """Comparisons in words, for the terminal and the report."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import polars as pl
 
+from slatehouse.evaluation.comparisons import SAME
 from slatehouse.evaluation.metrics import Measure
 
 Row = Mapping[str, Any]
@@ -22,6 +23,11 @@ def number(value: float, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''}.{digits}f}"
 
 
+def _listed(names: Iterable[str]) -> str:
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def measure_of(row: Row) -> str:
     return f"{Measure(row['metric'], row['k']).label} {PLACES[row['protocol']]}"
 
@@ -35,6 +41,24 @@ def interval_of(row: Row, signed: bool = False) -> str:
 def difference_of(row: Row) -> str:
     text, interval = number(row["difference"], signed=True), interval_of(row, signed=True)
     return f"{text} ({interval})" if interval else text
+
+
+def standing(overall: pl.DataFrame) -> str:
+    """Such as: better than random and recency; worse than als."""
+    return "; ".join(
+        f"{verdict} {'from' if verdict == SAME else 'than'} {_listed(rows['baseline'])}"
+        for (verdict,), rows in overall.sort("verdict", "baseline").group_by(
+            "verdict", maintain_order=True
+        )
+    )
+
+
+def against_yardstick(comparisons: pl.DataFrame) -> pl.DataFrame:
+    """The comparisons with popularity, or where that was not scored, with another baseline."""
+    names = set(comparisons["baseline"])
+    return comparisons.filter(
+        baseline="popularity" if "popularity" in names else min(names, default="")
+    )
 
 
 def headlines(comparisons: pl.DataFrame, k: int) -> pl.DataFrame:

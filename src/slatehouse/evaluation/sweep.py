@@ -77,8 +77,10 @@ def run_sweep(
     return sweep_id
 
 
-def score_configs(main: Build, configs: Mapping[str, Overrides], period: Period) -> Results:
-    """Each configuration, compared with `main` and the baselines."""
+def score_configs(
+    main: Build, configs: Mapping[str, Overrides], period: Period, against: Sequence[str] = ()
+) -> Results:
+    """Each configuration, compared with `main`, the baselines and those named in `against`."""
     settings, card = main.settings, Scorecard(main, period)
     if (protocol := settings.evaluation.primary_protocol) not in card.protocols:
         raise UserError(
@@ -98,7 +100,7 @@ def score_configs(main: Build, configs: Mapping[str, Overrides], period: Period)
         build.values |= main.with_settings(changed).values
         card.add_build(name, build)
 
-    references = dict.fromkeys([MAIN, *settings.evaluation.baselines])
+    references = dict.fromkeys([MAIN, *settings.evaluation.baselines, *against])
     results = card.results([(a, b) for a in (MAIN, *configs) for b in references if a != b])
     assert results is not None
     return results

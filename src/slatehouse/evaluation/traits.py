@@ -60,6 +60,8 @@ class Traits:
 
 def diversity(items: Ints, vectors: Floats) -> Floats:
     """1 less the mean cosine between two of a row's items, among those with a content vector."""
+    # Sorted, so that the same items in another order give the very same sum.
+    items = np.sort(items, axis=1)
     has_content = np.asarray(vectors.any(axis=1))[items] & (items >= 0)
     counts = has_content.sum(axis=1)
     listed = csr_array(

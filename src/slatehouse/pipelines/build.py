@@ -9,6 +9,7 @@ from slatehouse.assets import evaluation, inputs, lists, models, pools
 from slatehouse.assets.context import Slatehouse
 from slatehouse.assets.declare import NightlyAsset
 from slatehouse.assets.gates import gate_checks
+from slatehouse.assets.report import report
 from slatehouse.config.loading import SETTINGS_FILE
 from slatehouse.config.settings import Settings
 from slatehouse.lake.tables.inputs import EVENTS, IMPRESSIONS
@@ -71,7 +72,7 @@ def build_definitions(project: Project, includes_today: bool = False) -> dg.Defi
         return dg.RunRequest(run_key=day, partition_key=day)
 
     return dg.Definitions(
-        assets=assets,
+        assets=[*assets, report],
         asset_checks=gate_checks(),
         jobs=[nightly, ingest_only, sweep_job],
         schedules=[every_night],

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 
+from slatehouse.assets.report import report, report_metadata
 from slatehouse.lake.days import day_of
 from slatehouse.pipelines.build import INGEST_JOB, NIGHTLY_JOB, build_definitions
 from slatehouse.pipelines.home import dagster_home
@@ -50,3 +52,10 @@ def launcher_for(project: Project, overrides: Sequence[str] = ()) -> Iterator[La
     home = str(dagster_home(project))
     with project.lake.writing(), dg.DagsterInstance.from_config(home) as instance:
         yield Launcher(project, overrides, instance)
+
+
+def announce_report(project: Project, release_id: str, path: Path) -> None:
+    """Link a page from the UI. It needs no run, so it does not wait for the lake's lock."""
+    with dg.DagsterInstance.from_config(str(dagster_home(project))) as instance:
+        event = dg.AssetMaterialization(report.key, metadata=report_metadata(release_id, path))
+        instance.report_runless_asset_event(event)
