@@ -33,6 +33,10 @@ class Als(Section):
     """Iterations when starting from an earlier fit."""
     cold_every: int = Field(default=7, ge=1)
     """Every so many releases, tune and fit from scratch."""
+    exposure_power: float = Field(default=0, ge=0, le=1)
+    """Confidence is divided by this power of how often the item was shown. 0 turns this off."""
+    length_power: float = Field(default=0, ge=0, le=1)
+    """Item vectors are divided by this power of their length, which tracks popularity."""
 
 
 class Bpr(Section):
@@ -83,6 +87,10 @@ class Ranker(Section):
     """With fewer slates to learn from, the weighted scorer serves."""
     dismissal_weight: float = Field(default=3, ge=1)
     """Weight of a dismissed item against an ignored one."""
+    position_correction: Literal["feature", "additive", "weights", "none"] = "feature"
+    """Position as a feature, as a term that the trees cannot see, or as weights on clicks."""
+    max_click_weight: float = Field(default=10, ge=1)
+    """For `weights`: the limit on 1 / examination."""
     item_columns: tuple[str, ...] = ()
     """Further catalogue columns to use as features."""
     user_columns: tuple[str, ...] = ()

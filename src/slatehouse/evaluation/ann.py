@@ -29,7 +29,7 @@ def search_efforts(card: Scorecard, catalogue: Protocol) -> pl.DataFrame | None:
     units = np.sort(np.random.default_rng(seed).permutation(with_vector)[:RECALL_QUERIES])
     if len(units) == 0:
         return None
-    users, vectors = all_users[units], build.als.items
+    users, vectors = all_users[units], build.als_items
     queries = build.als.users[users]
     answers = Answers(catalogue.judged.filter(pl.col("unit_index").is_in(units.tolist())))
 

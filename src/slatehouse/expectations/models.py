@@ -84,7 +84,7 @@ def _indexes(evidence: ReleaseEvidence) -> Iterator[tuple[str, "VectorIndex", Fl
 
     saved = Build.of(evidence.release)
     vectors: dict[str, Callable[[], Floats]] = {
-        "als_index": lambda: saved.als.items,
+        "als_index": lambda: saved.als_items,
         "bpr_index": lambda: saved.bpr.items,
         "content_index": lambda: saved.content.vectors,
         "taste_index": lambda: saved.taste_vectors,

@@ -80,7 +80,7 @@ def _provides(*names: str) -> Callable[[Callable[[Pairs], tuple[Floats, ...]]], 
 @_provides("als_score", "als_cosine")
 def _als(pairs: Pairs) -> tuple[Floats, ...]:
     als, lengths = pairs.snapshot.als, pairs.snapshot.als_lengths
-    along_user = pairs.products(unit_rows(als.users[pairs.block]), als.items)
+    along_user = pairs.products(unit_rows(als.users[pairs.block]), pairs.snapshot.als_items)
     # Relative to the longest vector, since the scale of factors changes from fit to fit.
     return along_user / max(lengths.max(), 1e-9), along_user / (lengths[pairs.items] + 1e-9)
 

@@ -21,6 +21,7 @@ from slatehouse.models.features import Pairs
 # These are log-odds already, so with few slates the ranker stays near their sum.
 LOG_ODDS_FEATURES = ("item_appeal", "item_age_effect", "taste_match")
 LINEAR_PENALTY = 200.0
+POSITION_COLUMNS = ("position", "log_position", "is_first")
 HOLD_OUT_EVERY = 5
 # Features further than this many standard deviations from their mean are held there.
 MAX_DEVIATIONS = 8.0
@@ -96,6 +97,11 @@ def fit_ranker(rows: pl.DataFrame, config: Ranker, seed: int) -> RankerModel:
     if not features:
         return RankerModel.untrained()
     context = _context_columns(rows)
+    if config.position_correction in ("weights", "none"):
+        context = {name: values for name, values in context.items() if name not in POSITION_COLUMNS}
+    is_additive = np.isin([*features, *context], POSITION_COLUMNS) & (
+        config.position_correction == "additive"
+    )
     usual_context = np.array([np.nanmedian(values) for values in context.values()], np.float32)
     matrix = np.array([*features.values(), *context.values()], np.float32)
     means, scales = np.nanmean(matrix, axis=1), np.nanstd(matrix, axis=1) + 1e-9
@@ -116,6 +122,7 @@ def fit_ranker(rows: pl.DataFrame, config: Ranker, seed: int) -> RankerModel:
             "border_count": 64,
             "leaf_estimation_method": "Newton",
             "l2_leaf_reg": 50,
+            "ignored_features": np.flatnonzero(is_additive).tolist(),
             "random_seed": seed,
             "allow_writing_files": False,
             "logging_level": "Silent",
@@ -149,7 +156,7 @@ def fit_ranker(rows: pl.DataFrame, config: Ranker, seed: int) -> RankerModel:
 def _context_columns(rows: pl.DataFrame) -> dict[str, Floats]:
     """Position and presentation as numbers, so that their effects are not credited to items."""
     position = rows["position"].cast(pl.Float64).to_numpy()
-    columns = {"position": position, "log_position": np.log(position), "is_first": position == 1}
+    columns = dict(zip(POSITION_COLUMNS, (position, np.log(position), position == 1), strict=True))
     for column in rows.select(pl.selectors.starts_with("shown:")):
         numbers = None if column.name == "shown:surface" else as_numbers(column)
         if numbers is None:

@@ -12,11 +12,13 @@ from scipy.sparse import csr_matrix
 from slatehouse.arrays import Floats, Ints, unit_rows
 from slatehouse.config.settings import Settings
 from slatehouse.errors import UserError
+from slatehouse.feedback.position_bias import PositionBias, measure_position_bias
 from slatehouse.lake.cutoff import Known
 from slatehouse.models.als import AlsModel, Factors, choose_als_settings, fit_als, fit_bpr
 from slatehouse.models.attributes import as_design
 from slatehouse.models.co_engagement import item_neighbours
 from slatehouse.models.content import ContentVectors, embed_items
+from slatehouse.models.corrections import discounted_for_exposure, shortened
 from slatehouse.models.descriptors import item_features, user_features
 from slatehouse.models.history import MAX_POSITION, SURFACE_BUCKETS, Engagements, Exposures
 from slatehouse.models.parts import Parts, load, part
@@ -25,7 +27,7 @@ from slatehouse.models.sparse import PairValues
 from slatehouse.models.taste import Taste, fit_taste
 from slatehouse.models.topics import TopicCounts, Topics, find_topics
 
-TASTE_SETTINGS = ("content", "ranker.item_columns")
+TASTE_SETTINGS = ("content", "ranker.item_columns", "ranker.position_correction")
 
 
 def day_number(instant: datetime) -> float:
@@ -169,6 +171,16 @@ class Snapshot(Parts):
         )
         return Exposures.of(rows, self.anonymous, training.heavy_user_factor)
 
+    @part()
+    def position_bias(self) -> PositionBias:
+        return measure_position_bias(self.known, self.since)
+
+    @part("als.exposure_power")
+    def als_engagements(self) -> Engagements:
+        if power := self.settings.als.exposure_power:
+            return discounted_for_exposure(self.engagements, self.exposures, power)
+        return self.engagements
+
     @part("als")
     def als(self) -> AlsModel:
         config = self.settings.als
@@ -185,12 +197,12 @@ class Snapshot(Parts):
                 ids = (self.audience["user_id"], self.catalogue["item_id"])
                 model = self._fit_als(parent.chosen, parent.realigned(old_ids, ids))
                 return replace(model, started_from=self.parent_folder.name)
-        chosen = choose_als_settings(self.engagements, config, self.settings.seed)
+        chosen = choose_als_settings(self.als_engagements, config, self.settings.seed)
         return self._fit_als(chosen.model_dump(), None)
 
     def _fit_als(self, chosen: dict[str, Any], start: AlsModel | None) -> AlsModel:
         config = self.settings.als.model_copy(update=chosen)
-        factors = fit_als(self.engagements.matrix(), config, self.settings.seed, start)
+        factors = fit_als(self.als_engagements.matrix(), config, self.settings.seed, start)
         return AlsModel(
             factors.users,
             factors.items,
@@ -202,8 +214,13 @@ class Snapshot(Parts):
         )
 
     @part("als")
+    def als_items(self) -> Floats:
+        """The item vectors that are searched and scored. Warm starts use them as fitted."""
+        return shortened(self.als.items, self.settings.als.length_power)
+
+    @part("als")
     def als_lengths(self) -> Floats:
-        lengths: Floats = np.linalg.norm(self.als.items, axis=1)
+        lengths: Floats = np.linalg.norm(self.als_items, axis=1)
         return lengths
 
     @part("bpr")
@@ -231,8 +248,11 @@ class Snapshot(Parts):
 
     @part(*TASTE_SETTINGS)
     def taste(self) -> Taste:
+        shown = self.exposures
+        if self.settings.ranker.position_correction == "none":
+            shown = replace(shown, positions=np.zeros_like(shown.positions))
         return fit_taste(
-            self.exposures,
+            shown,
             self.content.vectors,
             as_design(self.item_attributes),
             self.born_days,

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from slatehouse.arrays import Floats, Ints
-from slatehouse.lake.release import Release
+from slatehouse.config.settings import Settings
+from slatehouse.lake.release import Release, policy_of
 from slatehouse.models import training
 from slatehouse.models.attributes import percentiles
 from slatehouse.models.index import RECALL_QUERIES, VectorIndex, build_index
@@ -25,6 +26,20 @@ class Build(Snapshot):
     def of(cls, release: Release) -> "Build":
         """The release's build. Parts that it saved are loaded, and the others made on demand."""
         return cls(release.known, release.lake.settings, release.models, release.parent_models)
+
+    def under(self, settings: Settings) -> "Build":
+        """As `with_settings`, but what was fitted under these settings before is kept too."""
+        if (policy := policy_of(settings)) == policy_of(self.settings):
+            return self
+        with self.lock:
+            fresh = self.with_settings(settings)
+            kept = self._by_policy.setdefault(policy, fresh)
+            kept.values.update(fresh.values)
+            return kept
+
+    @part()
+    def _by_policy(self) -> dict[str, "Build"]:
+        return {}
 
     @part()
     def active_users(self) -> Ints:
@@ -57,7 +72,7 @@ class Build(Snapshot):
 
     @part("als", "filters", "index")
     def als_index(self) -> VectorIndex:
-        return self._index(self.als.items, lambda users: self.als.users[users])
+        return self._index(self.als_items, lambda users: self.als.users[users])
 
     @part("bpr", "filters", "index")
     def bpr_index(self) -> VectorIndex:
@@ -125,7 +140,14 @@ class Build(Snapshot):
 
     @part(*_RANKER_SETTINGS)
     def ranker(self) -> RankerModel:
-        return fit_ranker(self.ranker_features, self.settings.ranker, self.settings.seed)
+        rows, config = self.ranker_features, self.settings.ranker
+        if config.position_correction == "weights" and len(rows):
+            # On the label, because a row's weight would also raise it as a rival to the others.
+            weights = self.position_bias.click_weights(
+                rows["shown:surface"], rows["position"], config.max_click_weight
+            )
+            rows = rows.with_columns(label=rows["label"] * weights)
+        return fit_ranker(rows, config, self.settings.seed)
 
     @property
     def uses_ranker(self) -> bool:
