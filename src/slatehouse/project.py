@@ -7,6 +7,7 @@ from pathlib import Path
 
 from slatehouse.config.loading import SETTINGS_FILE, load_settings
 from slatehouse.config.settings import Settings
+from slatehouse.config.variants import check_experiments
 from slatehouse.lake.store import Lake
 
 
@@ -18,7 +19,9 @@ class Project:
     @classmethod
     def load(cls, root: Path, overrides: Sequence[str] = ()) -> "Project":
         """Open the project in `root`. Overrides are written `section.key=value`."""
-        return cls(root.resolve(), load_settings(root / SETTINGS_FILE, overrides))
+        settings = load_settings(root / SETTINGS_FILE, overrides)
+        check_experiments(settings)
+        return cls(root.resolve(), settings)
 
     @cached_property
     def lake(self) -> Lake:

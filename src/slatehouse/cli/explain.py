@@ -35,6 +35,10 @@ def explain(
     print(f"Release {record.release_id}. {record.note}")
     if not explanation.has_own_list:
         print(f"{plain(user)} is unknown or dormant, and so is served the fallback list.")
+    if (arm := explanation.arm).experiment:
+        print(f"In the experiment {arm.experiment}, as {arm.variant}.")
+        if len(arm.teams) > 1:
+            print("Two teams took turns to pick, and the reasons below are control's.")
     for item in items or []:
         print(plain(item), explanation.absence(item))
     if not items:

@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -74,16 +74,20 @@ def _describe(error: ErrorDetails) -> str:
         return f"Setting {key}: {error['msg'].removeprefix('Value error, ')}."
     if isinstance(error["input"], Mapping) and error["input"]:
         key += f".{next(iter(error['input']))}"
-    known = list(_keys(Settings))
+    known = list(_keys(Settings, key.split(".")))
     near = difflib.get_close_matches(key, known, n=1) or [
         other for other in known if other.endswith(f".{key.rpartition('.')[2]}")
     ]
     return f"Unknown setting {key}." + (f" Did you mean {near[0]}?" if near else "")
 
 
-def _keys(section: type[BaseModel], prefix: str = "") -> Iterator[str]:
+def _keys(section: type[BaseModel], path: Sequence[str], prefix: str = "") -> Iterator[str]:
+    """Where users name the sections, as they do experiments, only the one on `path` counts."""
     for name, field in section.model_fields.items():
+        *_, entry = (object, *get_args(field.annotation))
         if isinstance(field.default, BaseModel):
-            yield from _keys(type(field.default), f"{prefix}{name}.")
+            yield from _keys(type(field.default), path[1:], f"{prefix}{name}.")
+        elif path[2:] and path[0] == name and hasattr(entry, "model_fields"):
+            yield from _keys(entry, path[2:], f"{prefix}{name}.{path[1]}.")
         else:
             yield prefix + name

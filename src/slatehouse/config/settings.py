@@ -1,10 +1,13 @@
 """All of a project's settings."""
 
+from datetime import datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field, field_validator
 
 from slatehouse.config.evaluation import Evaluation
+from slatehouse.config.experiments import Experiment, Name
+from slatehouse.config.feedback import Alerts
 from slatehouse.config.gates import Gates
 from slatehouse.config.inputs import (
     Attribution,
@@ -29,8 +32,8 @@ from slatehouse.config.sweep import Sweep
 
 
 class Schedule(Section):
-    hour: int = Field(default=3, ge=0, le=23)
-    """The hour at which the nightly schedule builds the day just ended."""
+    cron: str = Field(default="0 3 * * *", pattern=r"^\S+( \S+){4}$")
+    """When the schedule builds the day just ended, in the project's time zone."""
 
 
 class Settings(Section):
@@ -63,8 +66,11 @@ class Settings(Section):
 
     gates: Gates = Gates()
     evaluation: Evaluation = Evaluation()
+    alerts: Alerts = Alerts()
     sweep: Sweep = Sweep()
     schedule: Schedule = Schedule()
+    experiments: dict[Name, Experiment] = Field(default_factory=dict)
+    """Online experiments, by name."""
 
     @field_validator("timezone")
     @classmethod
@@ -78,6 +84,15 @@ class Settings(Section):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    def running_at(self, cutoff: datetime) -> dict[str, Experiment]:
+        """The experiments whose lists a release at this cutoff makes."""
+        periods = {name: plan.period(self.zone) for name, plan in self.experiments.items()}
+        return {
+            name: self.experiments[name]
+            for name, (start, end) in sorted(periods.items())
+            if start <= cutoff < end
+        }
 
 
 # The settings that decide what a release holds. Those of the inputs act through the ingested rows.

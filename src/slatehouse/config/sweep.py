@@ -1,11 +1,11 @@
 """Settings for sweeps."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import Field, field_validator
 
-from slatehouse.config.section import Section
+from slatehouse.config.section import Section, flattened
 
 
 class Sweep(Section):
@@ -20,12 +20,4 @@ class Sweep(Section):
     @classmethod
     def _with_dotted_keys(cls, grid: Any) -> Any:
         """TOML reads an unquoted `lists.size` as nested tables."""
-        return dict(_flattened(grid)) if isinstance(grid, Mapping) else grid
-
-
-def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for name, value in table.items():
-        if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{name}.")
-        else:
-            yield prefix + name, value
+        return dict(flattened(grid)) if isinstance(grid, Mapping) else grid

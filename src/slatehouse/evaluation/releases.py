@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 def as_built(lake: Lake, record: ReleaseRecord) -> Release:
     """The release under the settings that shaped it, and today's for everything else."""
     recorded = Settings.model_validate_json(record.settings)
-    shaping = {name: getattr(recorded, name) for name in RELEASE_SETTINGS}
+    shaping = {name: getattr(recorded, name) for name in (*RELEASE_SETTINGS, "experiments")}
     return Release.of(Lake(lake.root, lake.settings.model_copy(update=shaping)), record)
 
 

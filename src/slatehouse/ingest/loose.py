@@ -61,5 +61,5 @@ def _select_one(
         value = "null"
         if theirs := present.get(squash(column.name)):
             value = read_column(column, f"source.{quote_name(theirs)}", types[theirs], None).value
-        outputs.append(f"cast({value} as {column.type}) as {column.name}")
+        outputs.append(f"cast({value} as {column.type}) as {quote_name(column.name)}")
     return f"select {', '.join(outputs)} {rows} as source"

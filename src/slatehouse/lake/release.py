@@ -52,7 +52,8 @@ class Release:
         parent_id = earlier[-1].release_id if earlier else None
         rows = known.database.row("cutoff/fingerprint")
         identity = (cutoff, rows, policy_of(lake.settings), parent_id, version("slatehouse"))
-        release_id = f"{cutoff:%Y%m%dT%H%M%SZ}-{_digest(' '.join(map(str, identity)))}"
+        arms = [(name, plan.serving()) for name, plan in lake.settings.running_at(cutoff).items()]
+        release_id = f"{cutoff:%Y%m%dT%H%M%SZ}-{_digest(' '.join(map(str, [*identity, *arms])))}"
         database = lake.connect()
         database.mount(RELEASES, lake.files(RELEASES, release_id))
         is_published = database.execute("from releases where status = 'published'").fetchone()

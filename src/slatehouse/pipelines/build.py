@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from slatehouse.assets import evaluation, inputs, lists, models, pools
+from slatehouse.assets import evaluation, experiments, inputs, lists, models, pools
 from slatehouse.assets.context import Slatehouse
 from slatehouse.assets.declare import NightlyAsset
 from slatehouse.assets.gates import gate_checks
@@ -41,7 +41,7 @@ def build_definitions(project: Project, includes_today: bool = False) -> dg.Defi
     )
     nightly_assets = [
         declared.definition(days)
-        for module in (pools, models, lists, evaluation)
+        for module in (pools, models, lists, evaluation, experiments)
         for declared in vars(module).values()
         if isinstance(declared, NightlyAsset)
     ]
@@ -62,7 +62,7 @@ def build_definitions(project: Project, includes_today: bool = False) -> dg.Defi
 
     @dg.schedule(
         job=nightly,
-        cron_schedule=f"0 {settings.schedule.hour} * * *",
+        cron_schedule=settings.schedule.cron,
         execution_timezone=settings.timezone,
         default_status=dg.DefaultScheduleStatus.RUNNING,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from slatehouse.arrays import Ints
+from slatehouse.arrays import Bools, Ints
 from slatehouse.models.sparse import pair_keys
 from slatehouse.recommend.build import Build
 from slatehouse.recommend.sources import SOURCES
@@ -37,6 +37,14 @@ class Candidates:
     def starts(self) -> Ints:
         """Where each user's pairs begin, and then where the last ones end."""
         return np.append(np.searchsorted(self.users, self.block), len(self.users))
+
+    def among(self, is_wanted: Bools) -> "Candidates":
+        """Those of some users. `is_wanted` has a value for every user index."""
+        if is_wanted[self.block].all():
+            return self
+        kept = is_wanted[self.users]
+        block = self.block[is_wanted[self.block]]
+        return Candidates(block, self.users[kept], self.items[kept], self.source_bits[kept])
 
     def merged(self, *others: "Candidates") -> "Candidates":
         every = (self, *others)

@@ -4,6 +4,7 @@ import numpy as np
 import polars as pl
 
 from slatehouse.arrays import Ints
+from slatehouse.experiments.arms import Lineup
 from slatehouse.lake.release import Release
 from slatehouse.lake.tables import release as tables
 from slatehouse.models.features import Pairs
@@ -32,10 +33,12 @@ class Explanation:
     """An unknown or dormant user is served the fallback list, so that is what is explained."""
 
     def __init__(self, release: Release, build: Build, user_id: str) -> None:
-        self._build = build
         index = build.audience["user_id"].index_of(user_id)
         self.has_own_list = index is not None and build.audience["is_active"][index]
         self._user = index if index is not None and self.has_own_list else build.anonymous
+        self.arm = Lineup(build).arm_of(self._user)
+        # An interleaved list is explained as its first team, the control, sees it.
+        self._build = build.under(next(iter(self.arm.teams.values())))
         database = release.lake.connect()
         for table in (tables.RECOMMENDATIONS, tables.CANDIDATES, tables.FALLBACK_RECOMMENDATIONS):
             database.mount(table, release.files(table))

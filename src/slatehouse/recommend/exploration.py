@@ -54,7 +54,22 @@ def propensity_of(
     items: Ints, chosen: Ints, eligible_counts: Ints, share: float, shuffled_share: float
 ) -> Floats:
     """The exact chance of each of `items` at its rank, given the lists before exploration."""
-    lengths = (chosen >= 0).sum(axis=1, keepdims=True)
+    was_chosen = (items[:, :, None] == chosen[:, None, :]).any(axis=2)
+    at_rank, anywhere = (items == chosen).astype(np.float64), was_chosen.astype(np.float64)
+    lengths = (chosen >= 0).sum(axis=1)
+    return propensity_given(at_rank, anywhere, lengths, eligible_counts, share, shuffled_share)
+
+
+def propensity_given(
+    at_rank: Floats,
+    anywhere: Floats,
+    list_lengths: Ints,
+    eligible_counts: Ints,
+    share: float,
+    shuffled_share: float,
+) -> Floats:
+    """The same, from each item's chances before exploration: of that rank, and of any rank."""
+    lengths = list_lengths[:, None]
     spare = eligible_counts[:, None] - lengths
 
     def lottery_chance(given_up: int) -> Floats:
@@ -62,7 +77,7 @@ def propensity_of(
 
         The draw is among the spare items and those of every slot given up.
         """
-        others, more = np.maximum(lengths - given_up, 0), np.arange(chosen.shape[1])
+        others, more = np.maximum(lengths - given_up, 0), np.arange(at_rank.shape[1])
         rest = np.maximum(others - more, 0)
         log_ways = gammaln(others + 1) - gammaln(more + 1) - gammaln(rest + 1)
         binomial = np.exp(log_ways + xlogy(more, share) + xlog1py(rest, -share)) * (more <= others)
@@ -72,10 +87,9 @@ def propensity_of(
 
     outsider, moved = lottery_chance(1), lottery_chance(2)
     in_place = 1 - share + outsider
-    was_chosen = (items[:, :, None] == chosen[:, None, :]).any(axis=2)
-    unshuffled = np.where(items == chosen, in_place, np.where(was_chosen, moved, outsider))
-    anywhere = (in_place + (lengths - 1) * moved) / np.maximum(lengths, 1)
-    shuffled = np.where(was_chosen, anywhere, outsider)
+    unshuffled = at_rank * in_place + (anywhere - at_rank) * moved + (1 - anywhere) * outsider
+    spread = (in_place + (lengths - 1) * moved) / np.maximum(lengths, 1)
+    shuffled = anywhere * spread + (1 - anywhere) * outsider
     return np.minimum((1 - shuffled_share) * unshuffled + shuffled_share * shuffled, 1)
 
 

@@ -15,6 +15,7 @@ class Purpose(IntEnum):
     SHUFFLED_LIST = 5
     SHUFFLED_ORDER = 6
     THOMPSON = 7
+    TEAM_DRAFT = 8
 
 
 def draw(keys: Ints, purpose: Purpose, *counters: Ints | int) -> Floats:

@@ -8,17 +8,12 @@ import numpy as np
 import polars as pl
 
 from slatehouse.arrays import Ints
-from slatehouse.lake.release import Release, policy_of
+from slatehouse.experiments.arms import Lineup
+from slatehouse.lake.release import Release
 from slatehouse.lake.tables import release as tables
 from slatehouse.recommend.build import Build
-from slatehouse.recommend.candidates import SOURCE_NAMES, Candidates, find_candidates
-from slatehouse.recommend.lists import (
-    blocks_of,
-    fallback_list,
-    in_parallel,
-    make_lists,
-    short_lists,
-)
+from slatehouse.recommend.candidates import SOURCE_NAMES, Candidates
+from slatehouse.recommend.lists import blocks_of, fallback_list, in_parallel, short_lists
 from slatehouse.recommend.similar import similar_items
 
 BLOCKS_PER_SHARD = 16
@@ -37,9 +32,11 @@ def shards_of(build: Build) -> dict[str, list[Ints]]:
 
 def write_candidates(build: Build, release: Release) -> int:
     user_ids, item_ids = _id_types(build)
-    written = 0
+    lineup, written = Lineup(build), 0
+    for arm, count in lineup.user_counts().items():
+        log.info("  %s: %d users", arm, count)
     for name, blocks in _with_progress(shards_of(build)):
-        found = in_parallel(partial(find_candidates, build), blocks)
+        found = in_parallel(lineup.candidates, blocks)
         rows = pl.DataFrame(
             {
                 "user_id": _decoded([part.users for part in found], user_ids),
@@ -58,7 +55,7 @@ def write_candidates(build: Build, release: Release) -> int:
 def write_recommendations(build: Build, release: Release) -> int:
     """Reads the candidates back from their files, which are what the gates judged."""
     user_ids, item_ids = _id_types(build)
-    written = 0
+    lineup, written = Lineup(build), 0
     for name, blocks in _with_progress(shards_of(build)):
         users, items, bits = (
             column.cast(pl.Int32).to_numpy()
@@ -75,12 +72,10 @@ def write_recommendations(build: Build, release: Release) -> int:
         edges = np.searchsorted(users, [block[0] for block in blocks[1:]])
         pieces = (np.split(column, edges) for column in (users, items, bits))
         candidates = [Candidates(*piece) for piece in zip(blocks, *pieces, strict=True)]
-        lists = pl.concat(in_parallel(partial(make_lists, build), candidates))
-        stamped = lists.with_columns(policy=pl.lit(policy_of(build.settings)))
-        written += release.write(tables.RECOMMENDATIONS, stamped, part=name)
-        release.write(
-            tables.SHORT_LISTS, short_lists(build, np.concatenate(blocks), lists), part=name
-        )
+        lists = pl.concat(in_parallel(lineup.lists, candidates), how="diagonal")
+        written += release.write(tables.RECOMMENDATIONS, lists, part=name)
+        shortfalls = lineup.short_lists(np.concatenate(blocks), lists)
+        release.write(tables.SHORT_LISTS, shortfalls, part=name)
     return written
 
 

@@ -1,0 +1,1 @@
+"""Online experiments: plans, assignment, interleaving and analysis."""
