@@ -52,14 +52,15 @@ def page_of(release: Release) -> Path:
 
 def verify_passed(release: Release) -> None:
     """Raise unless every gate has passed on exactly the files that are staged now."""
-    for suite in suites_for(release.lake.settings):
+    suites = suites_for(release.lake.settings)
+    raise_if_failed([o for suite in suites for o in stored_outcomes(suite, release)], release)
+    for suite in suites:
         rows = _stored_rows(suite, release)
         if {row["rule"] for row in rows} != {rule.name for rule in suite.rules}:
             problem = f"the gates on {suite.stage} have not run"
         elif {row["files_digest"] for row in rows} != {_files_digest(suite, release)}:
             problem = f"the files behind {suite.stage} changed after its gates ran"
         else:
-            raise_if_failed(stored_outcomes(suite, release), release)
             continue
         raise GateError(f"Nothing was published: {problem}. Run the whole nightly job.")
 

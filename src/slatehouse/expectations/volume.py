@@ -34,18 +34,23 @@ class Volumes:
 
     def judge(self, day: date, row_count: int, thin_share: float) -> tuple[Verdict, int | None]:
         """The verdict on a day with so many rows, and how many were expected."""
-        expected = self._expectations[day] if day in self.rows else self._expect(day)
+        expected = self._expect(day)
         if not expected:
             return "unjudged", None
-        by_chance = math.sqrt(self.rows_per_visit / expected)
-        lowest = expected * math.exp(-DEVIATIONS * max(self._spread(day), by_chance))
+        spread = math.sqrt(self.rows_per_visit / expected)
+        is_low = row_count == 0 or row_count < thin_share * expected
+        if is_low:
+            # Without the day itself, which would otherwise make its neighbours look erratic.
+            others = {other: rows for other, rows in self.rows.items() if other != day}
+            spread = max(spread, Volumes(others, self.rows_per_visit)._spread(day))
+        lowest = expected * math.exp(-DEVIATIONS * spread)
         verdict: Verdict = "whole"
         if lowest < MIN_VISITS * self.rows_per_visit:
             verdict = "unjudged"
         elif row_count == 0:
             verdict = "missing" if self._gap_count <= MAX_GAPS else "unjudged"
-        elif row_count < min(lowest, thin_share * expected):
-            verdict = "thin"
+        elif is_low:
+            verdict = "thin" if row_count < lowest else "unjudged"
         return verdict, round(expected)
 
     @cached_property
@@ -85,7 +90,7 @@ class Volumes:
         by_day = {
             other: math.log(self.rows[other] / expected)
             for other, expected in self._expectations.items()
-            if other != day and expected and self.rows[other] and self._is_predictable(other)
+            if expected and self.rows[other] and self._is_predictable(other)
         }
         errors = [by_day[other] for other in _nearest(day, by_day, REFERENCE_DAYS)]
         # Expectations err on the low side, and that steady margin is not noise.

@@ -14,3 +14,7 @@ python_logs:
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
+# Keeps the event log's files open, which saves several seconds a run.
+instance_class:
+  module: slatehouse.pipelines.instance
+  class: Instance
