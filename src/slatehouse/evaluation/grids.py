@@ -63,7 +63,7 @@ def studies(settings: Settings) -> dict[str, Grid]:
             {"scoring.freshness_tau_days": [0.25, 1, 3, 7, 30, 120]},
             {"scoring.scorer": "weighted", "scoring.weights.freshness": 1},
         ),
-        "diversity": Grid({"selection.diversity": [0, 0.1, 0.2, 0.35, 0.5, 0.7]}),
+        "diversity": Grid({"selection.diversity": [0, 0.05, 0.1, 0.2, 0.5]}),
         "ann": Grid({"index.probes": [1, 2, 4, 8, 16, 32]}, {"index.kind": "ivf"}),
         "popularity": Grid({"scoring.weights.popularity": [0, 1, 3, 10, 30, 100]}),
     }

@@ -26,7 +26,7 @@ _STYLE = {
         "domainColor": "#c5cad1",
         "tickColor": "#c5cad1",
     },
-    "axisQuantitative": {"tickCount": 5},
+    "axisQuantitative": {"tickCount": 4, "labelFlush": False},
 }
 
 Chart = alt.Chart | alt.LayerChart | alt.FacetChart | alt.HConcatChart | alt.VConcatChart
@@ -87,16 +87,23 @@ def scatter(rows: pl.DataFrame, x_title: str, y_title: str) -> alt.LayerChart:
 
 
 def path(rows: pl.DataFrame, x_title: str, y_title: str, width: int = WIDTH) -> alt.LayerChart:
-    """Points at `x` and `y`, joined in their order and named by `label`."""
+    """Points at `x` and `y`, joined in their order and named by `label`.
+
+    `ci_low` and `ci_high`, if present, are drawn as the interval of `y`.
+    """
     loose = alt.Scale(zero=False, padding=22, nice=False)
-    base = alt.Chart(rows.select("x", "y", "label").with_row_index()).encode(
+    base = alt.Chart(rows.with_row_index()).encode(
         x=alt.X("x:Q", title=x_title, scale=loose), y=alt.Y("y:Q", title=y_title, scale=loose)
+    )
+    intervals = base.mark_rule(color=GREY).encode(
+        y=alt.Y("ci_low:Q", title=y_title, scale=loose), y2="ci_high:Q"
     )
     return alt.LayerChart(
         layer=[
+            *([intervals] if "ci_low" in rows else []),
             base.mark_line(color=BLUE, opacity=0.4).encode(order="index:Q"),
             base.mark_circle(color=BLUE, size=55, opacity=1),
-            base.mark_text(dy=-11, limit=160).encode(text="label:N"),
+            base.mark_text(align="left", dx=6, dy=-6, limit=160).encode(text="label:N"),
         ]
     ).properties(width=width, height=HEIGHT)
 
@@ -104,12 +111,13 @@ def path(rows: pl.DataFrame, x_title: str, y_title: str, width: int = WIDTH) -> 
 def effort_curve(
     rows: pl.DataFrame, x: str, y: str, x_title: str, y_title: str, width: int = WIDTH
 ) -> alt.LayerChart:
-    """`y` against an effort `x` on a log scale, with the row that `is_knee` marked."""
-    axis = alt.Axis(values=rows[x].to_list(), labelExpr="datum.value")
+    """`y` against an effort `x`, with the row that `is_knee` marked."""
+    efforts = rows[x].to_list()
+    axis = alt.Axis(values=efforts, labelExpr="datum.value", tickCount=2 * len(efforts))
+    is_wide = max(efforts) > 10 * min(efforts)
+    scale = alt.Scale(type="log", base=2, nice=False) if is_wide else alt.Scale(nice=False)
     base = alt.Chart(rows.select(x, y, "is_knee")).encode(
-        x=alt.X(
-            f"{x}:Q", title=x_title, axis=axis, scale=alt.Scale(type="log", base=2, nice=False)
-        ),
+        x=alt.X(f"{x}:Q", title=x_title, axis=axis, scale=scale),
         y=alt.Y(f"{y}:Q", title=y_title),
     )
     knee = base.transform_filter(alt.datum.is_knee)
