@@ -12,6 +12,7 @@ import typer
 from slatehouse.cli.run import run_project
 from slatehouse.errors import UserError
 
+DAYS = 10
 # Marks a folder as ours to replace.
 MARKER = ".slatehouse-demo"
 
@@ -32,8 +33,8 @@ def demo(
     _make_room(folder)
     # Ending at the last midnight, so that the UI's newest partition is the demo's last night.
     midnight = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
-    site = Site(SiteSpec(start=midnight - timedelta(days=SiteSpec.days)))
-    spec = site.spec
+    spec = SiteSpec(users=1200, items=1000, days=DAYS, start=midnight - timedelta(days=DAYS))
+    site = Site(spec)
     log.info("Simulating %d users, %d items and %d days.", spec.users, spec.items, spec.days)
     write_project(site, folder)
     (folder / MARKER).write_text(_input_listing(folder))

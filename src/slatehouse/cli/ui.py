@@ -40,6 +40,8 @@ def ui(
     command = [sys.executable, "-m", "dagster", "dev", "--module-name", "slatehouse.definitions"]
     command += ["--host", LOOPBACK, "--port", str(port), "--log-level", "warning"]
     environment = os.environ | {"DAGSTER_HOME": str(home), "SLATEHOUSE_PROJECT": str(project.root)}
+    # Dagster now prefers its `dg` tool, which needs a layout of its own.
+    environment["PYTHONWARNINGS"] = "ignore:Function `dev_command` is superseded"
     for ending in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, signal.default_int_handler)
     # In a group of its own, because Dagster's children can outlive it. Its folder goes on the
