@@ -1,5 +1,7 @@
 """Rules that follow from a table's declaration."""
 
+import numpy as np
+
 from slatehouse.expectations.evidence import ReleaseEvidence
 from slatehouse.expectations.rule import Offenders, ReleaseRule, Rule
 from slatehouse.lake.database import parquet_source, quote_name
@@ -54,10 +56,21 @@ def _malformed(evidence: ReleaseEvidence, table: Table) -> Offenders:
 
 
 def _repeated(evidence: ReleaseEvidence, table: Table) -> Offenders:
-    """Shards hold different users, so each is grouped alone, which keeps the hash table small."""
+    """Shards hold different users, so each is checked alone, in little memory."""
     shards = [parquet_source([path]) for path in evidence.release.files(table)]
     owner = quote_name(table.key[0])
     owners = " union all ".join(f"select distinct {owner} from {shard}" for shard in shards)
     if len(shards) < 2 or evidence.offenders(repeated_keys(f"({owners})", table.key[:1])).count:
         shards = [table.name]
-    return Offenders.together(evidence.offenders(repeated_keys(s, table.key)) for s in shards)
+    return Offenders.together(
+        evidence.offenders(repeated_keys(shard, table.key))
+        for shard in shards
+        if _hashes_repeat(evidence, shard, table.key)
+    )
+
+
+def _hashes_repeat(evidence: ReleaseEvidence, rows: str, key: tuple[str, ...]) -> bool:
+    """Sorting hashes clears a healthy table several times faster than grouping its text would."""
+    select = f"select hash({', '.join(map(quote_name, key))}) from {rows}"
+    hashes = np.sort(evidence.database.select(select).to_series().to_numpy())
+    return bool((hashes[1:] == hashes[:-1]).any())
