@@ -47,6 +47,23 @@ def main() -> None:
     except SlatehouseError as error:
         print(*map(plain, str(error).split("\n")), sep="\n", file=sys.stderr)
         sys.exit(error.exit_status)
-    except OSError as error:
-        print(error, file=sys.stderr)
+    except Exception as error:
+        if not (cause := _storage_failure(error)):
+            raise
+        print(plain(cause), file=sys.stderr)
         sys.exit(1)
+
+
+def _storage_failure(error: BaseException | None) -> BaseException | None:
+    """The failed read or write behind an error, such as a full disk. Libraries wrap these."""
+    import sqlite3
+
+    import duckdb
+
+    # Dagster raises a step's error again from its own wrapper, so the chain may be a loop.
+    chain: list[BaseException] = []
+    while error and error not in chain:
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    kinds = (OSError, duckdb.IOException, sqlite3.OperationalError)
+    return next((cause for cause in chain if isinstance(cause, kinds)), None)
