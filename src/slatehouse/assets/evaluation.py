@@ -1,4 +1,4 @@
-"""Offline evaluation and daily monitors."""
+"""Offline evaluation."""
 
 from slatehouse.assets.declare import Metadata, nightly_asset
 from slatehouse.night import Night
@@ -10,11 +10,3 @@ def eval_metrics(night: Night) -> Metadata:
     from slatehouse.evaluation.releases import evaluate_releases
 
     return {"evaluated": evaluate_releases(night)}
-
-
-@nightly_asset("evaluation", ["live_recommendations"], follows_publishing=True)
-def monitors(night: Night) -> Metadata:
-    """Coverage, concentration and age of what was shown each day."""
-    from slatehouse.evaluation.monitors import update_monitors
-
-    return {"days_measured": update_monitors(night.project.lake)}

@@ -7,12 +7,15 @@ import typer
 
 from slatehouse.cli.audit import audit
 from slatehouse.cli.demo import demo
+from slatehouse.cli.estimate import estimate
 from slatehouse.cli.evaluate import evaluate
+from slatehouse.cli.experiment import experiment
 from slatehouse.cli.explain import explain
 from slatehouse.cli.init import init
 from slatehouse.cli.output import plain
 from slatehouse.cli.report import report
 from slatehouse.cli.run import run
+from slatehouse.cli.simulate import simulate
 from slatehouse.cli.sql import sql
 from slatehouse.cli.sweep import sweep
 from slatehouse.cli.ui import ui
@@ -33,8 +36,11 @@ app.command()(ui)
 app.command()(explain)
 app.command()(audit)
 app.command()(evaluate)
+app.command()(estimate)
 app.command()(sweep)
 app.command()(report)
+app.command()(simulate)
+app.add_typer(experiment, name="experiment")
 
 
 def main() -> None:

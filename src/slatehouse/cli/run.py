@@ -70,7 +70,7 @@ def run_project(
 
 
 def _print_verdict(project: "Project", cutoff: datetime) -> None:
-    from slatehouse.cli.verdict import print_evaluation
+    from slatehouse.cli.verdict import print_evaluation, print_feedback
 
     lake = project.lake
     (record,) = (record for record in lake.published() if record.cutoff == cutoff)
@@ -84,6 +84,7 @@ def _print_verdict(project: "Project", cutoff: datetime) -> None:
         print(f"{short:,} lists are short; the table short_lists says why.")
     print(record.note)
     print_evaluation(lake, cutoff)
+    print_feedback(lake, record)
 
 
 def _day(text: str) -> date:

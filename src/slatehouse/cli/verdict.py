@@ -7,7 +7,10 @@ import polars as pl
 from slatehouse.cli.output import plain, print_table
 from slatehouse.evaluation import summary
 from slatehouse.evaluation.metrics import METRICS
-from slatehouse.lake.store import Lake
+from slatehouse.feedback.alerts import recent_alerts
+from slatehouse.feedback.position_bias import saved_position_bias
+from slatehouse.lake.release import Release
+from slatehouse.lake.store import Lake, ReleaseRecord
 
 
 def print_evaluation(lake: Lake, cutoff: datetime) -> None:
@@ -64,3 +67,10 @@ def print_scores(metrics: pl.DataFrame, k: int) -> None:
             for row in rows.iter_rows(named=True)
         ),
     )
+
+
+def print_feedback(lake: Lake, record: ReleaseRecord) -> None:
+    if bias := saved_position_bias(Release.of(lake, record)):
+        print(f"\n{bias.note}")
+    for message in recent_alerts(lake)["message"]:
+        print(f"Alert: {plain(message)}")

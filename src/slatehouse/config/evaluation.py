@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from slatehouse.config.feedback import OffPolicy
 from slatehouse.config.lists import MAX_CANDIDATES
 from slatehouse.config.section import Section
 
@@ -33,6 +34,7 @@ class Evaluation(Section):
     """Coverage, 1 - Gini and top-1% share are alike within this relative difference."""
     max_idle_users: int = Field(default=25_000, ge=0)
     """Coverage and Gini count the lists of at most this many users with no relevant item."""
+    off_policy: OffPolicy = OffPolicy()
 
     @model_validator(mode="after")
     def _has_primary_metric(self) -> Self:

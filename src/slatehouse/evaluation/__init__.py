@@ -1,1 +1,1 @@
-"""Offline evaluation: metrics with intervals, baselines, the funnel, sweeps and monitors."""
+"""Offline evaluation: metrics with intervals, baselines, the funnel and sweeps."""

@@ -19,6 +19,11 @@ SOURCE_OF = {
     "content": "content",
     "als": "als",
 }
+NO_EXPLORATION = {
+    "exploration.method": "uniform",
+    "exploration.share": 0,
+    "exploration.shuffle_share": 0,
+}
 
 
 def plain_overrides(baseline: str, size: int) -> dict[str, Any]:
@@ -35,9 +40,7 @@ def plain_overrides(baseline: str, size: int) -> dict[str, Any]:
         "selection.calibration": 0,
         "selection.category_cap": None,
         "selection.collapse_duplicates": False,
-        "exploration.method": "uniform",
-        "exploration.share": 0,
-        "exploration.shuffle_share": 0,
+        **NO_EXPLORATION,
     }
 
 

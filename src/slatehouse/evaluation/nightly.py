@@ -8,8 +8,10 @@ from slatehouse.evaluation.baselines import MAIN, baseline_builds
 from slatehouse.evaluation.funnel import funnel
 from slatehouse.evaluation.period import Period
 from slatehouse.evaluation.scorecard import Scorecard
+from slatehouse.feedback.configurations import Estimates
 from slatehouse.lake.release import Release
 from slatehouse.lake.tables import evaluation as tables
+from slatehouse.lake.tables.feedback import OPE_ESTIMATES
 from slatehouse.lake.tables.release import CANDIDATES, FALLBACK_RECOMMENDATIONS, RECOMMENDATIONS
 from slatehouse.recommend.build import Build
 
@@ -30,8 +32,11 @@ def write_evaluation(release: Release, build: Build, period: Period) -> None:
 
     add_published_lists(card, release)
     write_scores(MAIN, card.add_scorer(MAIN, build))
+    estimates = Estimates(build, period)
+    estimates.add(MAIN, build)
     for name, baseline in baseline_builds(build):
         write_scores(name, card.add_build(name, baseline))
+        estimates.add(name, baseline)
     baselines = dict.fromkeys(card.config.baselines)
     for path in release.files(tables.SLATE_SCORES):
         if path.stem not in (MAIN, *baselines):
@@ -51,6 +56,7 @@ def write_evaluation(release: Release, build: Build, period: Period) -> None:
         (tables.EVAL_COMPARISONS, results.comparisons if results else None),
         (tables.EVAL_FUNNEL, funnel(card, catalogue) if catalogue else None),
         (tables.EVAL_ANN, search_efforts(card, catalogue) if catalogue else None),
+        (OPE_ESTIMATES, estimates.rows),
         (tables.EVAL_PERIODS, pl.DataFrame([summary])),
     ):
         if rows is None:

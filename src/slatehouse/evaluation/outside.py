@@ -1,14 +1,14 @@
 """Scores lists made by another system, beside ours and the baselines."""
 
-import hashlib
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from slatehouse.errors import UserError
-from slatehouse.evaluation.baselines import MAIN, SOURCE_OF, baseline_builds
+from slatehouse.evaluation.baselines import MAIN, baseline_builds
 from slatehouse.evaluation.nightly import add_published_lists
+from slatehouse.evaluation.outside_names import outside_file
 from slatehouse.evaluation.period import Period
 from slatehouse.evaluation.releases import as_built
 from slatehouse.evaluation.scorecard import Results, Scorecard
@@ -25,8 +25,7 @@ _COLUMNS = [c for c in RECOMMENDATIONS.columns if c.name in ("user_id", "item_id
 
 def evaluate_lists(lake: Lake, files: Sequence[Path], cutoff: datetime, name: str) -> Results:
     """Write the lists' scores under `name`, replacing any earlier ones at this cutoff."""
-    if not name.strip() or name in (MAIN, *SOURCE_OF):
-        raise UserError(f"--name cannot be blank or one of {', '.join((MAIN, *SOURCE_OF))}.")
+    paths = [outside_file(lake, table, cutoff, name) for table in (EVAL_METRICS, EVAL_COMPARISONS)]
     period = Period(lake, cutoff)
     _read_lists(period.database, files, max(lake.settings.evaluation.depths))
     release = next((as_built(lake, r) for r in lake.published() if r.cutoff == cutoff), None)
@@ -45,10 +44,9 @@ def evaluate_lists(lake: Lake, files: Sequence[Path], cutoff: datetime, name: st
             f"{period.end.isoformat()}, so there is nothing to score the lists against."
         )
     results = Results(every.metrics.filter(config=name), every.comparisons)
-    part = f"{cutoff:%Y%m%dT%H%M%S%f}-{hashlib.sha256(name.encode()).hexdigest()[:16]}.parquet"
     stamp = {"release_id": release.release_id if release else None, "cutoff": cutoff}
-    for table, rows in ((EVAL_METRICS, results.metrics), (EVAL_COMPARISONS, results.comparisons)):
-        period.database.write(table, rows, lake.outside_folder(table) / part, stamp)
+    period.database.write(EVAL_METRICS, results.metrics, paths[0], stamp)
+    period.database.write(EVAL_COMPARISONS, results.comparisons, paths[1], stamp)
     return results
 
 

@@ -1,5 +1,6 @@
 """The gates on candidates and lists. Each shows its table to the audits as the view `listed`."""
 
+from slatehouse.expectations.collapse import NO_COLLAPSE
 from slatehouse.expectations.rule import ReleaseRule, Rule, Suite, audit
 from slatehouse.expectations.structure import structure_rules
 from slatehouse.lake.tables.release import (
@@ -62,6 +63,7 @@ RECOMMENDATIONS_SUITE = Suite(
             "Every propensity is above 0 and at most 1.",
             audit("lists/impossible_propensities"),
         ),
+        NO_COLLAPSE,
     ),
     tables=(RECOMMENDATIONS, SHORT_LISTS, FALLBACK_RECOMMENDATIONS),
     views={"listed": "select user_id as owner_id, user_id, item_id from recommendations"},

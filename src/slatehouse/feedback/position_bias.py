@@ -7,14 +7,16 @@ import numpy as np
 import polars as pl
 
 from slatehouse.arrays import Floats
-from slatehouse.feedback.examination import GROUPS, compare_within_strata, fit_with_relevance
 from slatehouse.lake.cutoff import Known
+from slatehouse.lake.release import Release
+from slatehouse.models.parts import load
 
 MAX_POSITION = 100
 MAX_SURFACES = 20
 MAX_HARVESTED_ROWS = 2_000_000
-# A method is used only if its intervals reach this far each way at most, at the median position.
-MAX_MARGIN = 0.25
+# How far a method's intervals may reach each way, at the median position. The soundest method
+# within the first of these is used, or failing that, within the second.
+MARGINS = (0.15, 0.25)
 # Soundest first.
 METHODS = {
     "randomised": "from randomised traffic",
@@ -54,6 +56,8 @@ class PositionBias:
 
 
 def measure_position_bias(known: Known, since: datetime) -> PositionBias:
+    from slatehouse.feedback.examination import GROUPS
+
     database = known.database
     database.create_view(
         "feedback/placed_impressions",
@@ -70,7 +74,7 @@ def measure_position_bias(known: Known, since: datetime) -> PositionBias:
     for surface in sizes.sort("shown", "surface", descending=True)["surface"][:MAX_SURFACES]:
         is_here = pl.col("surface").eq_missing(pl.lit(surface, pl.String))
         fitted = _fit_each_way(randomised.filter(is_here), harvested.filter(is_here))
-        used = next((method for method, rows in fitted.items() if _is_precise(rows)), None)
+        used = next((m for limit in MARGINS for m in fitted if _margin(fitted[m]) <= limit), None)
         curves += [
             rows.with_columns(
                 method=pl.lit(method), surface=pl.lit(surface, pl.String), is_used=method == used
@@ -81,7 +85,14 @@ def measure_position_bias(known: Known, since: datetime) -> PositionBias:
     return PositionBias(rows, _describe(rows, has_positions=not harvested.is_empty()))
 
 
+def saved_position_bias(release: Release) -> PositionBias | None:
+    folder = release.models / "position_bias"
+    return load(PositionBias, folder) if folder.exists() else None
+
+
 def _fit_each_way(randomised: pl.DataFrame, harvested: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    from slatehouse.feedback.examination import compare_within_strata, fit_with_relevance
+
     fitted = {}
     if curve := compare_within_strata(randomised):
         rows = curve.rows("examination")
@@ -100,9 +111,9 @@ def _fit_each_way(randomised: pl.DataFrame, harvested: pl.DataFrame) -> dict[str
     return fitted
 
 
-def _is_precise(rows: pl.DataFrame) -> bool:
+def _margin(rows: pl.DataFrame) -> float:
     widths = (rows["ci_high"] - rows["ci_low"]).to_numpy()[1:]
-    return bool(np.median(widths) <= 2 * MAX_MARGIN)
+    return float(np.median(widths) / 2)
 
 
 def _describe(rows: pl.DataFrame, has_positions: bool) -> str:

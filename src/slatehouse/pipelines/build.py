@@ -5,7 +5,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from slatehouse.assets import evaluation, experiments, inputs, lists, models, pools
+from slatehouse.assets import evaluation, experiments, feedback, inputs, lists, models, pools
 from slatehouse.assets.context import Slatehouse
 from slatehouse.assets.declare import NightlyAsset
 from slatehouse.assets.gates import gate_checks
@@ -41,7 +41,7 @@ def build_definitions(project: Project, includes_today: bool = False) -> dg.Defi
     )
     nightly_assets = [
         declared.definition(days)
-        for module in (pools, models, lists, evaluation, experiments)
+        for module in (pools, models, lists, evaluation, feedback, experiments)
         for declared in vars(module).values()
         if isinstance(declared, NightlyAsset)
     ]
@@ -73,7 +73,7 @@ def build_definitions(project: Project, includes_today: bool = False) -> dg.Defi
 
     return dg.Definitions(
         assets=[*assets, report],
-        asset_checks=gate_checks(),
+        asset_checks=[*gate_checks(), feedback.monitors_are_steady],
         jobs=[nightly, ingest_only, sweep_job],
         schedules=[every_night],
         resources={"slatehouse": Slatehouse(project_dir=str(project.root))},

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from slatehouse.arrays import Floats
+from slatehouse.arrays import Floats, Ints
 from slatehouse.models.features import Pairs
 from slatehouse.models.training import rows_by_block
 from slatehouse.recommend.build import Build
@@ -45,14 +45,20 @@ def _term(build: Build, pairs: Pairs, name: str) -> Floats:
     return build.item_terms[name][pairs.items]
 
 
-def score_impressions(build: Build, impressions: pl.DataFrame) -> Floats:
-    """Score rows with `user_id`, `item_id` and `surface`, whether or not their ids are known."""
+def indices_of(build: Build, rows: pl.DataFrame) -> tuple[Ints, Ints]:
+    """Those of `user_id` and `item_id`. An unknown id gets the last, which stands for any."""
     users, items = (
-        impressions[f"{kind}_id"]
+        rows[f"{kind}_id"]
         .replace_strict(ids[f"{kind}_id"], ids[f"{kind}_index"], default=len(ids) - 1)
         .to_numpy()
         for kind, ids in (("user", build.audience), ("item", build.catalogue))
     )
+    return users, items
+
+
+def score_impressions(build: Build, impressions: pl.DataFrame) -> Floats:
+    """Score rows with `user_id`, `item_id` and `surface`, whether or not their ids are known."""
+    users, items = indices_of(build, impressions)
     scores = np.empty(len(impressions))
     for rows in rows_by_block(users):
         pairs = Pairs(build, users[rows], items[rows])

@@ -41,6 +41,8 @@ class SiteSpec:
     examination_decay: float = 0.85
     personalisation: float = 0.5
     """How closely the old system's order follows users' interests."""
+    placement_effect: float = 0
+    """Spread of a fixed bonus by which it orders each slate, blind to appeal, as paid slots are."""
     random_share: float = 0.05
     start: datetime = datetime(2024, 3, 1, tzinfo=UTC)
     seed: int = 0
@@ -81,6 +83,7 @@ class Site:
         self.user_style = random.normal(size=(spec.users, STYLE_DIMENSIONS)).astype(np.float32)
         self.eagerness = random.normal(0, 0.3, spec.users)
         self.activity = random.lognormal(0, 0.8, spec.users)
+        self.placement = random.normal(0, spec.placement_effect, spec.items)
 
     def interest(self, users: Ints, items: Ints, day: float) -> Floats:
         """From 0 to 1. `items` has a row for each of `users`."""

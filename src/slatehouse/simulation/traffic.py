@@ -80,4 +80,6 @@ def _old_system_slates(site: Site, users: Ints, day: float, random: np.random.Ge
     by_item = np.argsort(shortlist, axis=1, kind="stable")
     shortlist, score = (np.take_along_axis(array, by_item, 1) for array in (shortlist, score))
     score[:, 1:][shortlist[:, 1:] == shortlist[:, :-1]] = -np.inf
-    return np.take_along_axis(shortlist, np.argsort(-score, axis=1)[:, : spec.slate_size], 1)
+    slates = np.take_along_axis(shortlist, np.argsort(-score, axis=1)[:, : spec.slate_size], 1)
+    bonus = site.placement[slates] - np.linspace(0, 1, spec.slate_size)
+    return np.take_along_axis(slates, np.argsort(-bonus, axis=1), 1)

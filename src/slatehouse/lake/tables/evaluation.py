@@ -113,11 +113,11 @@ EVAL_PERIODS = Table(
 
 MONITORS = Table(
     "monitors",
-    "A measure of one day's traffic.",
+    "A measure of one day's traffic, or of that night's lists.",
     Scope.LAKE,
     (
         Column("day", "date", "The day, in the project's time zone.", is_required=True),
-        Column("stream", "varchar", "`shown`: the impression logs.", is_required=True),
+        Column("stream", "varchar", "`shown` (the logs) or `recommended`.", is_required=True),
         Column("metric", "varchar", "Such as `coverage` or `median_age_days`.", is_required=True),
         Column("value", "double", "Its value.", is_required=True),
         Column("n", "bigint", "Rows behind the value.", is_required=True),

@@ -30,7 +30,8 @@ versions as (
             expires_at, lead(known_from) over (partition by item_id order by known_from nulls first)
         ) as ends_at,
         arg_max(published_at, coalesce(known_from, '-infinity')) over (partition by item_id)
-            as published_at
+            as published_at,
+        arg_max(category, coalesce(known_from, '-infinity')) over (partition by item_id) as category
     from items
 )
 
@@ -40,6 +41,7 @@ select
     coalesce(versions.is_offered, not $has_catalogue) as is_offered,
     case when $has_catalogue then versions.starts_at else first_appearances.first_logged_at end
         as starts_at,
-    versions.ends_at
+    versions.ends_at,
+    versions.category
 from versions
 full join first_appearances on versions.item_id = first_appearances.item_id

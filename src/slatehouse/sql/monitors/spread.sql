@@ -2,12 +2,11 @@
 -- Parameters: first_day
 with shown as (
     select
-        cast(shown_at as date) as day,
+        day,
         item_id,
-        count(*) as slot_count
-    from impressions
-    where shown_at >= cast($first_day as timestamptz)
-    group by day, item_id
+        slot_count
+    from item_days
+    where day >= $first_day
 ),
 
 days as (

@@ -1,6 +1,6 @@
 import pytest
 
-from slatehouse.evaluation.monitors import update_monitors
+from slatehouse.feedback.monitors import update_monitors
 from tests.lakes import at, event, shown, write_lake
 
 LOG = [

@@ -1,0 +1,117 @@
+"""Finds the days on which a monitor moved further than its own past explains.
+
+A regression on earlier days, with terms for the weekday and the amount of traffic, predicts the
+days judged. A break is one day far from that. A creep is a week that is off on average.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+from scipy.special import stdtrit
+
+from slatehouse.arrays import Floats, Ints
+from slatehouse.feedback.watches import Watch
+
+BASELINE_DAYS = 28
+MIN_BASELINE_DAYS = 7
+# Each test's kind, the days that it judges, and the days that it leaves between those and its
+# baseline. With a gap, a slow creep has not yet become the baseline.
+TESTS = (("break", 1, 0), ("creep", 7, 0), ("creep", 7, 14))
+# Of one test on one day. A project makes about a hundred tests a day.
+FALSE_ALARM_CHANCE = 5e-5
+# A move raises one alert, and no other until the monitor has been calm for this long.
+CALM_DAYS = 7
+# On the log scale. Twice the traffic can at most double a measure such as coverage.
+TRAFFIC_SLOPE_SPREAD = 0.3
+MIN_NOISE = 0.003
+
+
+@dataclass(frozen=True)
+class Move:
+    day: date
+    kind: str
+    value: float
+    expected: float
+
+
+def find_moves(rows: pl.DataFrame, watch: Watch, min_change: float) -> Iterator[Move]:
+    """`rows` have `day`, `value` and `n`, by day. No later day bears on a day's verdict."""
+    series = _Series(rows, watch, min_change)
+    last_moved = dict.fromkeys(watch.bad_ways, -np.inf)
+    for day, number in zip(rows["day"], series.days, strict=True):
+        for kind, length, gap in TESTS:
+            if found := series.test(number, length, gap):
+                level, expected = found
+                way = int(np.sign(level - expected))
+                if number - last_moved[way] > CALM_DAYS:
+                    yield Move(day, kind, watch.unscaled(level), watch.unscaled(expected))
+                last_moved[way] = number
+                break
+
+
+class _Series:
+    def __init__(self, rows: pl.DataFrame, watch: Watch, min_change: float) -> None:
+        self.days: Ints = rows["day"].to_physical().to_numpy()
+        self._values, self._counts = rows["value"].to_numpy(), rows["n"].to_numpy()
+        self._levels, self._watch = watch.scaled(self._values), watch
+        self._least_change = watch.tolerance * min_change
+
+    def test(self, last_day: int, length: int, gap: int) -> tuple[float, float] | None:
+        """The judged days' level and its prediction, if they are far apart in a bad way."""
+        first_day = last_day + 1 - length
+        edges = [first_day - gap - BASELINE_DAYS, first_day - gap, first_day, last_day + 1]
+        start, end, first, last = np.searchsorted(self.days, edges)
+        before, judged = np.arange(start, end), np.arange(first, last)
+        if len(before) < MIN_BASELINE_DAYS or 2 * len(judged) <= length:
+            return None
+        level = float(self._levels[judged].mean())
+        if abs(level - self._levels[before].mean()) < self._least_change / 2:
+            return None
+        # Weekday terms cost certainty, so they count only if they narrow the prediction.
+        weekdays = (False, True) if len(before) >= 2 * MIN_BASELINE_DAYS else (False,)
+        margin, expected = min(self._predict(before, judged, flag) for flag in weekdays)
+        change = level - expected
+        is_bad = np.sign(change) in self._watch.bad_ways
+        return (
+            (level, expected) if is_bad and abs(change) > max(margin, self._least_change) else None
+        )
+
+    def _predict(self, before: Ints, judged: Ints, by_weekday: bool) -> tuple[float, float]:
+        """How far the judged days' mean level may stray by chance, and from what."""
+        usual_count = np.median(self._counts[before])
+        rows, past = np.concatenate([before, judged]), len(before)
+        groups = self.days[rows] % 7 * by_weekday
+        indicators = groups[:, None] == np.unique(groups[:past])
+        if not indicators.any(axis=1).all():
+            return np.inf, 0.0
+        design = np.column_stack([indicators, np.log(self._counts[rows] / usual_count)])
+        # Thinner days are noisier. Busier ones still have the noise that is not from sampling.
+        variances = np.maximum(usual_count / self._counts[rows], 1)
+        scales = variances[:past] ** -0.5
+        known, levels = design[:past] * scales[:, None], self._levels[before] * scales
+        freedom = past - design.shape[1]
+        residuals = levels - known @ np.linalg.lstsq(known, levels)[0]
+        noise = max(residuals @ residuals / freedom, self._least_noise(before) ** 2)
+
+        # Where traffic has hardly varied, its effect is known only from the prior.
+        precision = known.T @ known / noise
+        precision[-1, -1] += TRAFFIC_SLOPE_SPREAD**-2
+        target = design[past:].mean(axis=0)
+        reach = np.linalg.solve(precision, target)
+        own = noise * variances[past:].mean()
+        variance = own / len(judged) + target @ reach
+        # Days that resemble their neighbours do not average out, in either window.
+        likeness = np.clip(residuals[1:] @ residuals[:-1] / (noise * freedom), 0, 0.9)
+        variance = min(variance * (1 + likeness) / (1 - likeness), variance + 2 * likeness * own)
+        margin = stdtrit(freedom, 1 - FALSE_ALARM_CHANCE) * np.sqrt(variance)
+        return float(margin), float(reach @ known.T @ levels / noise)
+
+    def _least_noise(self, before: Ints) -> float:
+        if not self._watch.is_rate:
+            return MIN_NOISE
+        rate, count = self._values[before].mean(), np.median(self._counts[before])
+        spread: Floats = np.sqrt(max(rate * (1 - rate), 1 / count) / count)
+        return max(float(spread / (rate + self._watch.offset)), MIN_NOISE)
