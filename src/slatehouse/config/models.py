@@ -81,7 +81,7 @@ class Ranker(Section):
     """Depth of each tree."""
     learning_rate: float = Field(default=0.05, gt=0, le=1)
     """Step size."""
-    pool_rows: int = Field(default=1_000_000, ge=1)
+    pool_rows: int = Field(default=500_000, ge=1)
     """The pool holds the newest slates, up to about this many rows."""
     min_slates: int = Field(default=100, ge=1)
     """With fewer slates to learn from, the weighted scorer serves."""

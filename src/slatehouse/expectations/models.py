@@ -96,7 +96,7 @@ def _indexes(evidence: ReleaseEvidence) -> Iterator[tuple[str, "VectorIndex", Fl
 def _misplaced_vectors(evidence: ReleaseEvidence) -> Offenders:
     ids, found = _ids(evidence, "catalogue"), []
     for name, index, vectors in _indexes(evidence):
-        stored, items = index.stored_vectors()[:, : vectors.shape[1]], index.item_indices
+        stored, items = index.stored_vectors(), index.item_indices
         is_mapped = (items >= 0) & (items < len(ids) - 1)
         if len(stored) != len(items) or len(np.unique(items[is_mapped])) != len(items):
             problem = f"{len(stored)} vectors for {len(np.unique(items[is_mapped]))} known items"

@@ -9,7 +9,7 @@ import faiss
 import numpy as np
 from faiss.contrib.ivf_tools import add_preassigned
 
-from slatehouse.arrays import Floats, Ints
+from slatehouse.arrays import Floats, Ints, unit_rows
 from slatehouse.config.models import Index
 
 RECALL_QUERIES = 500
@@ -42,14 +42,13 @@ class VectorIndex:
         found = np.full((len(queries), depth), -1, np.int32)
         is_asked = queries.any(axis=1)
         if depth and is_asked.any():
-            asked = np.pad(queries[is_asked], ((0, 0), (0, self._index.d - queries.shape[1])))
             parameters = faiss.SearchParametersIVF(nprobe=self.probes) if self.probes else None
-            _, places = self._index.search(asked, depth, params=parameters)
+            _, places = self._index.search(queries[is_asked], depth, params=parameters)
             found[is_asked] = np.where(places < 0, -1, self.item_indices[places])
         return found
 
     def stored_vectors(self) -> Floats:
-        """What the index holds at each place. Inverted lists add one last coordinate."""
+        """What the index holds at each place."""
         stored: Floats = self._index.reconstruct_n(0, self._index.ntotal)
         return stored
 
@@ -70,7 +69,9 @@ def build_index(
     if config.kind == "exact" or lists < 2 or (config.kind == "auto" and is_small):
         return replace(exact, recall=measure_recall(exact, vectors, queries))
 
-    inverted = VectorIndex(item_indices, _inverted_lists(vectors[item_indices], lists, seed))
+    inverted = VectorIndex(
+        item_indices, _inverted_lists(vectors[item_indices], queries, lists, seed)
+    )
     for probes in [min(config.probes, lists)] if config.probes else probe_steps(lists):
         if config.kind == "auto" and not config.probes and probes > MAX_PROBED_SHARE * lists:
             return replace(exact, recall=measure_recall(exact, vectors, queries))
@@ -102,16 +103,23 @@ def measure_recall(index: VectorIndex, vectors: Floats, queries: Floats) -> floa
     return float(((scores >= (best[:, -1] - rounding)[:, None]) & (found >= 0)).mean())
 
 
-def _inverted_lists(vectors: Floats, lists: int, seed: int) -> Ints:
-    # An extra coordinate gives all items one length, so k-means cells group them as a
-    # nearest-neighbour search would. Queries are zero there, which leaves products unchanged.
-    squared = (vectors**2).sum(axis=1, keepdims=True)
-    extended = np.hstack([vectors, np.sqrt(squared.max() - squared)])
-    cells = faiss.Kmeans(extended.shape[1], lists, niter=8, seed=seed, min_points_per_centroid=1)
-    cells.train(extended)
-    quantizer = faiss.IndexFlatIP(extended.shape[1])
-    quantizer.add(cells.centroids)
-    index = faiss.IndexIVFFlat(quantizer, extended.shape[1], lists, faiss.METRIC_INNER_PRODUCT)
-    add_preassigned(index, extended, cells.assign(extended)[1])
+def _inverted_lists(vectors: Floats, queries: Floats, lists: int, seed: int) -> Ints:
+    """Cells of items that real queries score alike, each found by its mean vector."""
+    _, strengths, axes = np.linalg.svd(unit_rows(queries), full_matrices=False)
+    as_scored = vectors @ axes.T * strengths
+    # An extra coordinate gives all items one length, which turns the largest inner product into
+    # the nearest neighbour that k-means understands.
+    squared = (as_scored**2).sum(axis=1, keepdims=True)
+    extended = np.hstack([as_scored, np.sqrt(squared.max() - squared)])
+    clusters = faiss.Kmeans(extended.shape[1], lists, niter=8, seed=seed, min_points_per_centroid=1)
+    clusters.train(extended)
+    cells = clusters.assign(extended)[1]
+
+    sums = np.zeros((lists, vectors.shape[1]), np.float32)
+    np.add.at(sums, cells, vectors)
+    quantizer = faiss.IndexFlatIP(vectors.shape[1])
+    quantizer.add(sums / np.bincount(cells, minlength=lists).clip(1)[:, None])
+    index = faiss.IndexIVFFlat(quantizer, vectors.shape[1], lists, faiss.METRIC_INNER_PRODUCT)
+    add_preassigned(index, vectors, cells)
     serialized: Ints = faiss.serialize_index(index)
     return serialized
