@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from slatehouse.config.experiments import absolute
 from slatehouse.experiments.checks import check_randomisation
@@ -21,6 +22,12 @@ MAX_SEGMENTS_PER_COLUMN = 20
 
 
 def analyse(trial: Trial) -> Analysis:
+    # On one thread, so that sums round the same way on any machine.
+    with threadpool_limits(1, "blas"):
+        return _analyse(trial)
+
+
+def _analyse(trial: Trial) -> Analysis:
     notes = [*trial.notes, *check_randomisation(trial)]
     is_valid = all(note.level != "failed" for note in notes)
     results = [row for variant in trial.variants for row in _results(trial, variant, is_valid)]
@@ -40,7 +47,8 @@ def _results(trial: Trial, variant: str, is_valid: bool) -> list[Row]:
             estimate = None
         row = _figures(estimate, look, len(trial.variants))
         row["threshold"] = estimate and absolute(outcome.threshold, estimate.control_value)
-        rows.append(row | {"metric": outcome.name, "is_primary": outcome is trial.primary})
+        row |= {"metric": outcome.name, "better": outcome.better}
+        rows.append(row | {"is_primary": outcome is trial.primary})
         gains.append(_gain(row, outcome) if estimate else None)
 
     names = [guardrail.name for guardrail in trial.guardrails]

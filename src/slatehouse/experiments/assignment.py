@@ -17,7 +17,7 @@ def assign(
     by_cluster = plan.unit == "cluster"
     database, people = known.database, user_ids.to_frame("user_id")
     clusters = "select user_id, cluster_id from users where $by_cluster and cluster_id is not null"
-    if by_cluster and not database.execute(clusters, by_cluster=True).fetchone():
+    if by_cluster and database.select(clusters, by_cluster=True).is_empty():
         raise UserError(f"Experiment {name} randomises clusters, but no user has a cluster_id.")
     at_start = known.earlier(start) if by_cluster else known
     database.register("starters", at_start.database.select(clusters, by_cluster=by_cluster))

@@ -90,7 +90,6 @@ def cuped(values: list[Floats], *arms: Observed) -> list[Floats]:
     spread = np.concatenate([habit - habit.mean() for habit in habits])
     if not spread.any():
         return values
-    # NumPy's sum, unlike a BLAS product, does not depend on the number of threads.
     slope = (spread * np.concatenate(values)).sum() / (spread**2).sum()
     return [own - slope * habit for own, habit in zip(values, habits, strict=True)]
 

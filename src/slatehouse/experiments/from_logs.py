@@ -103,7 +103,7 @@ def _nothing_logged(name: str) -> Note:
         "logging",
         "failed",
         f"No impression since the start has experiment = {name}. The server must log each list's "
-        "experiment, variant and team with the impressions that it serves from it.",
+        "experiment, variant and team with its impressions. If none was served, move the start.",
     )
 
 
@@ -116,7 +116,7 @@ def _team_sign(name: str, variant: str) -> str:
 
 def _teams_are_logged(meter: Meter, sign: str) -> Iterator[Note]:
     credited = f"from period_impressions where {sign} != 0 limit 1"
-    if not meter.database.connection.execute(credited).fetchone():
+    if not meter.database.connection.execute(credited).fetchall():
         yield Note("logging", "failed", "No impression names its team. The server must log it.")
 
 

@@ -27,14 +27,14 @@ def interleaved_lists(build: Build, teams: Mapping[str, Build], users: Ints) -> 
     items[offers["row"], offers["side"], offers["rank"] - 1] = offers["item"]
     groups = items
     if all(team.settings.selection.collapse_duplicates for team in teams.values()):
-        groups = np.append(next(iter(teams.values())).duplicate_groups, -1)[items]
+        groups = np.append(next(iter(teams.values())).duplicate_groups, -1)[items].astype(np.int64)
 
     rounds = np.arange((size + 1) // 2)
     coins = draw(build.lottery_keys[users, None], Purpose.TEAM_DRAFT, rounds) < 0.5
     merged, pickers = draft(items, groups, coins)
     slots = explore_uniformly(build, users, merged.astype(np.int32))
     propensities = propensity_given(
-        *draft_chances(items, groups, slots.items),
+        *draft_chances(items, groups, slots.items.astype(np.int64)),
         (merged >= 0).sum(axis=1),
         build.eligibility.counts[users],
         config.share,

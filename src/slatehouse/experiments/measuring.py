@@ -83,7 +83,7 @@ class Meter:
         is_wanted = f"lower(event_type) = lower({quote_text(metric.event_type)})"
         if not self.database.connection.execute(
             f"from events where {is_wanted} limit 1"
-        ).fetchone():
+        ).fetchall():
             raise UserError(f"No event has the type {metric.event_type}.")
         self._define(
             "logged_events", f"from events where {is_wanted} and event_at >= {self._since}"

@@ -55,7 +55,7 @@ def register(lake: Lake, name: str) -> History:
             "experiment": name,
             "version": len(versions) + 1,
             "registered_at": datetime.now(UTC),
-            "had_results": logged.fetchone() is not None,
+            "had_results": bool(logged.fetchall()),
             "plan": plan.model_dump_json(),
         }
     )

@@ -1,5 +1,7 @@
 """`slatehouse experiment register`."""
 
+from datetime import timedelta
+
 from slatehouse.cli.experiment.arguments import ExperimentName, chosen_names
 from slatehouse.cli.options import HERE, ProjectFolder
 from slatehouse.cli.output import plain
@@ -15,6 +17,7 @@ def register(name: ExperimentName = None, folder: ProjectFolder = HERE) -> None:
     from slatehouse.config.variants import arm_settings
     from slatehouse.experiments import registry
     from slatehouse.lake.release import policy_of
+    from slatehouse.lake.tables.inputs import IMPRESSIONS
 
     for chosen in names:
         plan = project.settings.experiments[chosen]
@@ -27,4 +30,7 @@ def register(name: ExperimentName = None, folder: ProjectFolder = HERE) -> None:
             print(plain(f"  {arm}: {share:.0%}, {changes or 'no setting changed'} ({policy})"))
         for note in history.notes():
             print(plain(f"  {note.message}"))
+        newest = max(lake.day_files(IMPRESSIONS), default=None)
+        if newest and newest < (eve := plan.start - timedelta(days=1)):
+            print(f"  Its lists are built once the logs reach {eve}. They now end on {newest}.")
     print("The server must log each list's experiment, variant and team with its impressions.")

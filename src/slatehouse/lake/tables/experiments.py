@@ -25,6 +25,7 @@ EXPERIMENT_RESULTS = Table(
         _VARIANT,
         Column("metric", "varchar", "What is measured, or the guardrail's name.", True),
         Column("is_primary", "boolean", "False for a guardrail.", is_required=True),
+        Column("better", "varchar", "Which way is good: `higher` or `lower`.", is_required=True),
         *_EFFECT,
         Column("variance_cut", "double", "The share of variance that CUPED removed."),
         Column("threshold", "double", "The smallest effect worth shipping, or the margin."),
