@@ -35,7 +35,7 @@ reference: $(INSTALLED)
 
 pins: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		pyproject.toml --group dev --output-file requirements.txt
+		pyproject.toml --all-extras --group dev --output-file requirements.txt
 
 # RecTools needs an older NumPy, so it has an environment of its own.
 $(PEER): benchmarks/peer/requirements.txt | $(INSTALLED)

@@ -54,3 +54,34 @@ def test_events_alone_have_no_shown_stream(tmp_path):
     lake = write_lake(tmp_path, events=[event("u", "a", 1)])
     assert update_monitors(lake) == 0
     assert days_of(lake).is_empty()
+
+
+def test_shifts_and_rates_by_hand(tmp_path):
+    log = [
+        *(shown("u", item, 12, is_random=False) for item in "aabc"),
+        shown("u", "a", 36, clicked=36, is_random=False),
+        shown("u", "c", 36, is_random=False),
+        shown("u", "d", 36, is_random=False),
+        shown("v", "d", 36, clicked=36, is_random=True),
+    ]
+    published = {"a": -204, "b": -204, "c": -84, "d": 12}
+    items = [
+        {"item_id": item, "category": "early" if item in "ab" else "late", "published_at": at(hour)}
+        for item, hour in published.items()
+    ]
+    lake = write_lake(tmp_path, impressions=log, items=items)
+    update_monitors(lake)
+    first, second = days_of(lake).to_dicts()
+    assert (first["item_overlap"], first["category_drift"]) == (None, None)
+    expected = {
+        "item_overlap": 1 / 4 + 1 / 4,
+        "category_drift": 3 / 4 - 1 / 4,
+        # The ages are 1, 1, 5 and 10 days.
+        "p90_age_days": 8.5,
+        "new_item_share": 1 / 2,
+        "fill_rate": 4 / 6,
+        "exploration_share": 1 / 4,
+        "click_rate_random": 1,
+        "click_rate_other": 1 / 3,
+    }
+    assert {name: second[name] for name in expected} == pytest.approx(expected)

@@ -127,13 +127,14 @@ def test_a_rows_own_click_never_reaches_its_prediction(cells):
 
 def test_intervals_cover_the_truth_and_replay_does_not():
     world = World(seed=0)
-    rows = pl.concat(world.estimates(seed, visits=1500) for seed in range(40))
+    rows = pl.concat(world.estimates(seed, visits=3000) for seed in range(40))
     covered = rows.group_by("estimator").agg(
-        ((pl.col("ci_low") <= world.truth) & (world.truth <= pl.col("ci_high"))).sum()
+        pl.lit(world.truth).is_between("ci_low", "ci_high").mean()
     )
-    counts = dict(covered.iter_rows())
-    assert min(counts["ips"], counts["doubly_robust"], counts["snips"]) >= 36
-    assert counts["replay"] < 10
+    shares = dict(covered.iter_rows())
+    assert min(shares["ips"], shares["doubly_robust"], shares["snips"]) >= 0.9
+    assert shares["replay"] < 0.25
+    assert (rows.filter(estimator="ips")["verdict"] == "supported").mean() >= 0.9
 
 
 @pytest.mark.parametrize(

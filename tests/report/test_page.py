@@ -64,7 +64,7 @@ def test_the_page_opens_offline_with_no_error_and_keeps_text_as_text(project, pa
         assert page.locator("script, #planted").count() == 0
         assert page.locator("h2").evaluate_all("headings => headings.map(h => h.id)") == [
             *("verdict", "matrix", "segments", "funnel", "frontiers"),
-            *("monitors", "samples", "time", "limits"),
+            *("feedback", "monitors", "samples", "time", "limits"),
         ]
         assert page.locator(".sample li").first.inner_text().startswith(HOSTILE)
         assert page.locator("svg text", has_text="</text><script>").count() >= 2

@@ -5,6 +5,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from pydantic import Field, field_validator
 
+from slatehouse.config.compute import Compute
 from slatehouse.config.evaluation import Evaluation
 from slatehouse.config.experiments import Experiment, Name
 from slatehouse.config.feedback import Alerts
@@ -27,6 +28,7 @@ from slatehouse.config.lists import (
     Sources,
 )
 from slatehouse.config.models import Als, Bpr, Content, Index, Ranker, Training
+from slatehouse.config.plugins import Plugins
 from slatehouse.config.section import Section
 from slatehouse.config.sweep import Sweep
 
@@ -69,6 +71,8 @@ class Settings(Section):
     alerts: Alerts = Alerts()
     sweep: Sweep = Sweep()
     schedule: Schedule = Schedule()
+    compute: Compute = Compute()
+    plugins: Plugins = Plugins()
     experiments: dict[Name, Experiment] = Field(default_factory=dict)
     """Online experiments, by name."""
 
@@ -97,7 +101,7 @@ class Settings(Section):
 
 # The settings that decide what a release holds. Those of the inputs act through the ingested rows.
 RELEASE_SETTINGS = frozenset(
-    {"timezone", "seed", "attribution", "gates"}
+    {"timezone", "seed", "attribution", "gates", "plugins"}
     | {"training", "als", "bpr", "content", "index", "ranker"}
     | {"lists", "profiles", "sources", "filters", "scoring", "selection", "exploration"}
 )

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from datetime import timedelta
+from datetime import date, timedelta
 from typing import Any
 
 import polars as pl
 
 from slatehouse.config.feedback import Alerts
-from slatehouse.feedback.monitors import RECOMMENDED, SHOWN, is_stale
+from slatehouse.feedback.monitors import RECOMMENDED, SHOWN
 from slatehouse.feedback.watches import WATCHES
 from slatehouse.lake.days import day_of
 from slatehouse.lake.files import replacing
@@ -27,21 +27,28 @@ _SCHEMA = {
 
 
 def update_alerts(lake: Lake) -> None:
-    """Alerts follow from the monitors and the settings, so are made anew when those change."""
+    """Judge again from the first day whose monitors changed, or every day if the settings did."""
     path, config = lake.folder(ALERTS) / "part-0.parquet", lake.settings.alerts
-    marker, measured = path.with_name("settings.json"), lake.files(MONITORS)
-    state = json.dumps([config.min_change, config.muted, len(measured)])
-    if marker.exists() and marker.read_text() == state and not is_stale(path, measured):
+    marker, settings = path.with_name("judged.json"), (config.min_change, config.muted)
+    state = {
+        f"{file.parent.name.removeprefix('day=')} {file.stem} {file.stat().st_mtime_ns} {settings}"
+        for file in lake.files(MONITORS)
+    }
+    if not (changed := state ^ set(json.loads(marker.read_bytes()) if marker.exists() else [])):
         return
-    database = lake.open([MONITORS.name])
-    accepted = pl.DataFrame(list(_accepted_collapses(lake)), _SCHEMA)
-    rows = pl.concat([find_alerts(database.select("from monitors"), config), accepted])
-    database.write(ALERTS, rows.sort(ALERTS.key), path)
+    since = date.fromisoformat(min(changed).partition(" ")[0])
+    database = lake.open([MONITORS.name, ALERTS.name])
+    rows = [
+        database.select("from alerts where day < $since and metric != 'collapse'", since=since),
+        find_alerts(database.select("from monitors"), config, since),
+        pl.DataFrame(list(_accepted_collapses(lake)), _SCHEMA),
+    ]
+    database.write(ALERTS, pl.concat(rows, how="diagonal").sort(ALERTS.key), path)
     with replacing(marker) as scratch:
-        scratch.write_text(state)
+        scratch.write_text(json.dumps(sorted(state)))
 
 
-def find_alerts(monitors: pl.DataFrame, config: Alerts) -> pl.DataFrame:
+def find_alerts(monitors: pl.DataFrame, config: Alerts, since: date = date.min) -> pl.DataFrame:
     from slatehouse.feedback.drift import find_moves
 
     found = []
@@ -49,9 +56,9 @@ def find_alerts(monitors: pl.DataFrame, config: Alerts) -> pl.DataFrame:
         if metric in config.muted:
             continue
         watch = WATCHES[metric]
-        for move in find_moves(rows, watch, config.min_change):
+        for move in find_moves(rows, watch, config.min_change, since):
             way = "rose" if move.value > move.expected else "fell"
-            when = "on" if move.kind == "break" else "over the week to"
+            when = "on" if move.kind == "break" else "in the days to"
             value, expected = (round(number, 6) + 0 for number in (move.value, move.expected))
             message = (
                 f"{watch.title} in {_STREAMS[stream]} {way} to {value:.3g} {when} {move.day}, "

@@ -1,7 +1,7 @@
 """Finds the days on which a monitor moved further than its own past explains.
 
 A regression on earlier days, with terms for the weekday and the amount of traffic, predicts the
-days judged. A break is one day far from that. A creep is a week that is off on average.
+days judged. A break is one day far from that. A creep is several days that are off on average.
 """
 
 from collections.abc import Iterator
@@ -10,16 +10,16 @@ from datetime import date
 
 import numpy as np
 import polars as pl
-from scipy.special import stdtrit
+from scipy.special import bdtr, stdtrit
 
-from slatehouse.arrays import Floats, Ints
+from slatehouse.arrays import Ints
 from slatehouse.feedback.watches import Watch
 
-BASELINE_DAYS = 28
+BASELINE_DAYS = 56
 MIN_BASELINE_DAYS = 7
 # Each test's kind, the days that it judges, and the days that it leaves between those and its
 # baseline. With a gap, a slow creep has not yet become the baseline.
-TESTS = (("break", 1, 0), ("creep", 7, 0), ("creep", 7, 14))
+TESTS = (("break", 1, 0), ("creep", 3, 2), ("creep", 7, 0), ("creep", 7, 10))
 # Of one test on one day. A project makes about a hundred tests a day.
 FALSE_ALARM_CHANCE = 5e-5
 # A move raises one alert, and no other until the monitor has been calm for this long.
@@ -27,6 +27,7 @@ CALM_DAYS = 7
 # On the log scale. Twice the traffic can at most double a measure such as coverage.
 TRAFFIC_SLOPE_SPREAD = 0.3
 MIN_NOISE = 0.003
+MAX_LIKENESS = 0.9
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,18 @@ class Move:
     expected: float
 
 
-def find_moves(rows: pl.DataFrame, watch: Watch, min_change: float) -> Iterator[Move]:
+def find_moves(rows: pl.DataFrame, watch: Watch, min_change: float, since: date) -> Iterator[Move]:
     """`rows` have `day`, `value` and `n`, by day. No later day bears on a day's verdict."""
     series = _Series(rows, watch, min_change)
     last_moved = dict.fromkeys(watch.bad_ways, -np.inf)
     for day, number in zip(rows["day"], series.days, strict=True):
+        if (since - day).days > CALM_DAYS:
+            continue
         for kind, length, gap in TESTS:
             if found := series.test(number, length, gap):
                 level, expected = found
                 way = int(np.sign(level - expected))
-                if number - last_moved[way] > CALM_DAYS:
+                if number - last_moved[way] > CALM_DAYS and day >= since:
                     yield Move(day, kind, watch.unscaled(level), watch.unscaled(expected))
                 last_moved[way] = number
                 break
@@ -65,7 +68,8 @@ class _Series:
         edges = [first_day - gap - BASELINE_DAYS, first_day - gap, first_day, last_day + 1]
         start, end, first, last = np.searchsorted(self.days, edges)
         before, judged = np.arange(start, end), np.arange(first, last)
-        if len(before) < MIN_BASELINE_DAYS or 2 * len(judged) <= length:
+        # A baseline says little about drift over a longer time than its own.
+        if len(before) < max(MIN_BASELINE_DAYS, 2 * (length + gap)) or 2 * len(judged) <= length:
             return None
         level = float(self._levels[judged].mean())
         if abs(level - self._levels[before].mean()) < self._least_change / 2:
@@ -74,10 +78,12 @@ class _Series:
         weekdays = (False, True) if len(before) >= 2 * MIN_BASELINE_DAYS else (False,)
         margin, expected = min(self._predict(before, judged, flag) for flag in weekdays)
         change = level - expected
-        is_bad = np.sign(change) in self._watch.bad_ways
-        return (
-            (level, expected) if is_bad and abs(change) > max(margin, self._least_change) else None
+        is_move = (
+            np.sign(change) in self._watch.bad_ways
+            and abs(change) > max(margin, self._least_change)
+            and (not self._watch.is_rate or self._is_beyond_luck(judged, expected))
         )
+        return (level, expected) if is_move else None
 
     def _predict(self, before: Ints, judged: Ints, by_weekday: bool) -> tuple[float, float]:
         """How far the judged days' mean level may stray by chance, and from what."""
@@ -94,24 +100,34 @@ class _Series:
         known, levels = design[:past] * scales[:, None], self._levels[before] * scales
         freedom = past - design.shape[1]
         residuals = levels - known @ np.linalg.lstsq(known, levels)[0]
-        noise = max(residuals @ residuals / freedom, self._least_noise(before) ** 2)
+        noise = max(residuals @ residuals / freedom, MIN_NOISE**2)
 
         # Where traffic has hardly varied, its effect is known only from the prior.
         precision = known.T @ known / noise
         precision[-1, -1] += TRAFFIC_SLOPE_SPREAD**-2
         target = design[past:].mean(axis=0)
         reach = np.linalg.solve(precision, target)
-        own = noise * variances[past:].mean()
-        variance = own / len(judged) + target @ reach
-        # Days that resemble their neighbours do not average out, in either window.
-        likeness = np.clip(residuals[1:] @ residuals[:-1] / (noise * freedom), 0, 0.9)
-        variance = min(variance * (1 + likeness) / (1 - likeness), variance + 2 * likeness * own)
-        margin = stdtrit(freedom, 1 - FALSE_ALARM_CHANCE) * np.sqrt(variance)
-        return float(margin), float(reach @ known.T @ levels / noise)
+        expected = float(reach @ known.T @ levels / noise)
 
-    def _least_noise(self, before: Ints) -> float:
-        if not self._watch.is_rate:
-            return MIN_NOISE
-        rate, count = self._values[before].mean(), np.median(self._counts[before])
-        spread: Floats = np.sqrt(max(rate * (1 - rate), 1 / count) / count)
-        return max(float(spread / (rate + self._watch.offset)), MIN_NOISE)
+        # Days that resemble their neighbours average out slowly, and show less of their range.
+        # The second term is the first's bias in a short series (Marriott and Pope).
+        likeness = residuals[1:] @ residuals[:-1] / (noise * freedom)
+        likeness = np.clip(likeness + (1 + 3 * likeness) / past, 0, MAX_LIKENESS)
+        own, shared = (_variance_of_mean(count, likeness) for count in (len(judged), past))
+        variance = target @ reach + noise * (own * variances[past:].mean() + shared - 1 / past)
+        variance *= (1 - 1 / past) / (1 - shared)
+        margin = stdtrit(freedom, 1 - FALSE_ALARM_CHANCE) * np.sqrt(variance)
+        return float(margin), expected
+
+    def _is_beyond_luck(self, judged: Ints, expected: float) -> bool:
+        """With few clicks, a day with none is far off on the log scale and yet no surprise."""
+        count, rate = self._counts[judged].sum(), np.clip(self._watch.unscaled(expected), 0, 1)
+        hits = round(self._values[judged] @ self._counts[judged])
+        tails = bdtr(hits, count, rate), bdtr(count - hits, count, 1 - rate)
+        return bool(min(tails) < FALSE_ALARM_CHANCE)
+
+
+def _variance_of_mean(count: int, likeness: float) -> float:
+    """Of so many days in a row, each of variance 1 and with this correlation to the next."""
+    lags = np.arange(1, count)
+    return float(count + 2 * (count - lags) @ likeness**lags) / count**2

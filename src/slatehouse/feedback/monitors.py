@@ -32,14 +32,14 @@ def update_monitors(lake: Lake) -> int:
     for path in lake.files(MONITORS):
         if path.stem == SHOWN and path not in (_file(lake, SHOWN, day) for day in logged):
             path.unlink()
-    new_logs = [day for day, path in logged.items() if is_stale(_file(lake, SHOWN, day), [path])]
+    new_logs = [day for day, path in logged.items() if _is_stale(_file(lake, SHOWN, day), [path])]
     # Of several releases in a day, the last stands for it.
     records = {day_of(record.cutoff, lake.settings.zone): record for record in lake.published()}
     recorded = {day: lake.files(RELEASES, record.release_id) for day, record in records.items()}
     new_lists = [
         day
         for day, paths in recorded.items()
-        if is_stale(_file(lake, RECOMMENDED, day), paths + recorded.get(day - _DAY, []))
+        if _is_stale(_file(lake, RECOMMENDED, day), paths + recorded.get(day - _DAY, []))
     ]
     if not new_logs and not new_lists:
         return 0
@@ -58,7 +58,7 @@ def update_monitors(lake: Lake) -> int:
     return len(days) + len(new_lists)
 
 
-def is_stale(result: Path, sources: list[Path]) -> bool:
+def _is_stale(result: Path, sources: list[Path]) -> bool:
     written_at = result.stat().st_mtime_ns if result.exists() else 0
     return any(written_at <= source.stat().st_mtime_ns for source in sources)
 

@@ -51,7 +51,12 @@ class Explanation:
         rows = self._list.join(catalogue, on="item_id", maintain_order="left")
         reasons = self._main_contributions(rows["item_index"].to_numpy()) if len(rows) else []
         return rows.select(
-            "rank", "item_id", "title", "sources", "score", because=pl.Series(reasons, dtype=pl.String)
+            "rank",
+            "item_id",
+            "title",
+            "sources",
+            "score",
+            because=pl.Series(reasons, dtype=pl.String),
         )
 
     def absence(self, item_id: str) -> str:

@@ -95,6 +95,8 @@ def path(rows: pl.DataFrame, x_title: str, y_title: str, width: int = WIDTH) -> 
     base = alt.Chart(rows.with_row_index()).encode(
         x=alt.X("x:Q", title=x_title, scale=loose), y=alt.Y("y:Q", title=y_title, scale=loose)
     )
+    # In turn, so that the labels of neighbouring points do not meet.
+    above_or_below = alt.ExprRef("datum.index % 2 ? -8 : 9")
     intervals = base.mark_rule(color=GREY).encode(
         y=alt.Y("ci_low:Q", title=y_title, scale=loose), y2="ci_high:Q"
     )
@@ -103,7 +105,7 @@ def path(rows: pl.DataFrame, x_title: str, y_title: str, width: int = WIDTH) -> 
             *([intervals] if "ci_low" in rows else []),
             base.mark_line(color=BLUE, opacity=0.4).encode(order="index:Q"),
             base.mark_circle(color=BLUE, size=55, opacity=1),
-            base.mark_text(align="left", dx=6, dy=-6, limit=160).encode(text="label:N"),
+            base.mark_text(align="left", dx=6, dy=above_or_below, limit=160).encode(text="label:N"),
         ]
     ).properties(width=width, height=HEIGHT)
 
@@ -128,22 +130,6 @@ def effort_curve(
             knee.mark_text(color=ORANGE, dy=18, dx=10).encode(text=alt.value("knee")),
         ]
     ).properties(width=width, height=170)
-
-
-def daily(rows: pl.DataFrame, title: str) -> alt.Chart:
-    """A monitor's `value` by `day`."""
-    days = rows["day"].to_list()
-    ticks = [alt.DateTime(year=d.year, month=d.month, date=d.day, utc=True) for d in days]
-    axis = alt.Axis(format="%-d %b", values=ticks[:: 1 + len(ticks) // 7])
-    chart: alt.Chart = (
-        alt.Chart(rows.select(pl.col("day").cast(pl.String), "value"), title=title)
-        .mark_line(color=BLUE, point=alt.OverlayMarkDef(color=BLUE, size=18))
-        .encode(
-            x=alt.X("day:T", title=None, axis=axis, scale=alt.Scale(type="utc")),
-            y=alt.Y("value:Q", title=None),
-        )
-    )
-    return chart.properties(width=WIDTH, height=120)
 
 
 def side_by_side(charts: Sequence[Chart]) -> alt.HConcatChart:

@@ -11,6 +11,8 @@ from slatehouse.lake.files import replacing
 from slatehouse.lake.store import Lake, ReleaseRecord
 from slatehouse.project import Project
 from slatehouse.report.charts import svg
+from slatehouse.report.experiments import experiment_sections
+from slatehouse.report.feedback import feedback_section
 from slatehouse.report.sections import Sections
 
 
@@ -40,6 +42,8 @@ def write_report(project: Project, record: ReleaseRecord, path: Path | None = No
     templates.filters["svg"] = lambda chart: Markup(svg(chart))
     page = templates.get_template("page.html").render(
         report=Sections(project.lake, record),
+        experiments=experiment_sections(project.lake),
+        feedback=feedback_section(project.lake, record),
         record=record,
         is_live=project.lake.live_release_id() == record.release_id,
         zone=project.settings.zone,

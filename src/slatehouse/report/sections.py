@@ -18,13 +18,6 @@ from slatehouse.lake.tables.release import RECOMMENDATIONS, RETRIEVAL_POOL
 from slatehouse.report import charts
 
 SAMPLE_LENGTH = 8
-MONITORED_DAYS = 120
-MONITOR_TITLES = {
-    "coverage": "Coverage",
-    "gini": "Gini",
-    "top_1pct_share": "Share of impressions on the top 1% of items",
-    "median_age_days": "Median age in days",
-}
 
 Section = dict[str, Any]
 
@@ -39,7 +32,7 @@ class Sections:
     @cached_property
     def _database(self) -> Database:
         evaluated = ["eval_metrics", "eval_comparisons", "eval_funnel", "eval_ann", "eval_periods"]
-        return self.lake.open([*evaluated, "monitors", "stage_timings", "sweep_summary"])
+        return self.lake.open([*evaluated, "stage_timings", "sweep_summary"])
 
     def _rows(self, table: str) -> pl.DataFrame:
         return self._database.select(f"from {table} where cutoff = $at", at=self.record.cutoff)
@@ -185,19 +178,6 @@ class Sections:
             chart = charts.path(points, METRICS[x].label, summary.measure_of(first), 330)
             described.append(first | {"rows": rows.to_dicts(), "chart": chart})
         return described
-
-    @cached_property
-    def monitors(self) -> list[charts.Chart]:
-        rows = self._database.select(
-            "from monitors where stream = 'shown' qualify day > max(day) over () - $days"
-            " order by day",
-            days=MONITORED_DAYS,
-        )
-        return [
-            charts.daily(series, title)
-            for metric, title in MONITOR_TITLES.items()
-            if len(series := rows.filter(metric=metric))
-        ]
 
     @cached_property
     def timings(self) -> charts.Chart | None:

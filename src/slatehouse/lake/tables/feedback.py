@@ -49,7 +49,7 @@ ALERTS = Table(
         Column("stream", "varchar", "`shown` or `recommended`.", is_required=True),
         Column("metric", "varchar", "The monitor.", is_required=True),
         Column("kind", "varchar", "`break`, `creep` or `accepted_collapse`.", is_required=True),
-        Column("value", "double", "That day's value, or for a creep that week's."),
+        Column("value", "double", "That day's value, or for a creep the last days'."),
         Column("expected", "double", "What the weeks before suggest."),
         Column("message", "varchar", "What moved, and what to do.", is_required=True),
     ),
