@@ -19,7 +19,9 @@ class Slots:
     def mean(self, values: Floats) -> Floats:
         """For each logged row, the policy's expectation of a value of each of `offers`."""
         weighted = self.offers["probability"].to_numpy() * values
-        return np.bincount(self.offers["slot"], weighted, self._slot_count)[self._slot_of_row]
+        by_slot = np.bincount(self.offers["slot"], weighted, self._slot_count)
+        means: Floats = by_slot[self._slot_of_row]
+        return means
 
     def unsupported_share(self, is_used: Bools) -> float:
         """Of offers, those never logged at their position. A lottery there could show anything."""

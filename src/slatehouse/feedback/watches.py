@@ -34,9 +34,9 @@ class Watch:
 
     def scaled(self, values: Floats) -> Floats:
         """On this scale, equal steps matter equally."""
-        if self.is_bounded_above:
-            return -np.log(1 - values + self.offset)
-        return np.log(values + self.offset)
+        sign, distances = (-1, 1 - values) if self.is_bounded_above else (1, values)
+        levels: Floats = sign * np.log(distances + self.offset)
+        return levels
 
     def unscaled(self, level: float) -> float:
         if self.is_bounded_above:
