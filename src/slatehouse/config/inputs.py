@@ -1,8 +1,9 @@
 """Settings for reading logs and catalogues."""
 
+import re
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from slatehouse.config.section import Section
 
@@ -12,13 +13,23 @@ Meaning = Literal["engagement", "dismissal", "nothing"]
 
 class Input(Section):
     path: str | None = Field(default=None, min_length=1)
-    """A file, folder or glob, relative to the project."""
+    """A file, folder or glob, relative to the project or as `s3://bucket/key`."""
     format: LayoutName | None = None
     """A known layout, for files that are not plain tables of our columns."""
     columns: dict[str, str] = Field(default_factory=dict)
     """Our column name = the file's."""
     day_first: bool | None = None
     """Whether 01/02/2024 is in February. Needed when a file's own dates do not show it."""
+
+    @field_validator("path")
+    @classmethod
+    def _holds_no_credentials(cls, path: str | None) -> str | None:
+        """Settings are stored with every release."""
+        if path and re.match(r"s3://[^/]*[:@]", path):
+            raise ValueError(
+                "write s3://bucket/key, and give the keys and the endpoint in the environment"
+            )
+        return path
 
 
 class ImpressionsInput(Input):
