@@ -1,6 +1,7 @@
 """Takes in the files of one input that are new or have changed."""
 
 import logging
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,7 +10,14 @@ from slatehouse.ingest.columns import check_mapping, squash
 from slatehouse.ingest.deliveries import Deliveries, blaming
 from slatehouse.ingest.ledger import Delivery, SeenFile, recipe_of
 from slatehouse.ingest.reading import header_for, read_file
-from slatehouse.ingest.sources import UnfinishedFileError, digest_of, find_files, stamp_of
+from slatehouse.ingest.sources import (
+    Source,
+    UnfinishedFileError,
+    digest_of,
+    find_sources,
+    on_disk,
+    stamp_of,
+)
 from slatehouse.lake.database import Database, parquet_source, read_sql
 from slatehouse.lake.tables.inputs import ITEMS
 
@@ -34,23 +42,23 @@ class Intake:
 
     deliveries: Deliveries
     root: Path
-    files: dict[str, Path] = field(default_factory=dict)
+    files: dict[str, Source] = field(default_factory=dict)
     arrivals: list[Arrival] = field(default_factory=list)
     cleaned: list[Delivery] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         spec, account = self.deliveries.spec, self.deliveries.account
         check_mapping(self.deliveries.table, spec.columns)
-        for file in find_files(self.root, spec.path) if spec.path else ():
-            name = file.relative_to(self.root) if file.is_relative_to(self.root) else file
-            self.files[str(name).encode(errors="replace").decode()] = file
+        for file in find_sources(self.root, spec.path) if spec.path else ():
+            name = str(file).removeprefix(f"{self.root}{os.sep}")
+            self.files[name.encode(errors="replace").decode()] = file
         if spec.path and not self.files and not account.files:
             raise UserError(
                 f"{self.deliveries.table.name}.path is {spec.path!r}, which matches no Parquet, "
                 f"CSV, TSV or JSON Lines file. A relative path starts at {self.root}."
             )
 
-    def changed_files(self) -> dict[str, Path]:
+    def changed_files(self) -> dict[str, Source]:
         seen = self.deliveries.account.files
         return {
             name: file
@@ -88,7 +96,8 @@ class Intake:
             stamp = stamp_of(file)
             previous = account.files[name].digest if name in account.files else None
             try:
-                digest = self._take_file(database, name, file, stamp, previous)
+                with on_disk(file, deliveries.archive.downloads) as local:
+                    digest = self._take_file(database, name, local, previous)
                 account.files[name] = SeenFile(stamp=stamp, digest=digest)
             except UnfinishedFileError as why:
                 account.files[name] = SeenFile(
@@ -96,11 +105,9 @@ class Intake:
                 )
         self._check_mapped_columns_exist()
 
-    def _take_file(
-        self, database: Database, name: str, file: Path, stamp: str, previous: str | None
-    ) -> str:
+    def _take_file(self, database: Database, name: str, file: Path, previous: str | None) -> str:
         deliveries, account = self.deliveries, self.deliveries.account
-        header = header_for(deliveries.table, deliveries.spec)
+        header, stamp = header_for(deliveries.table, deliveries.spec), stamp_of(file)
         with blaming(name):
             digest = recipe_of(digest_of(file), header.fixed_names)
         if digest == previous or (previous is None and digest in account.corrected):

@@ -108,6 +108,11 @@ class Archive:
     def original(self, digest: str) -> Original:
         return Original(self._root / "originals" / digest)
 
+    @property
+    def downloads(self) -> Path:
+        """Whatever a killed run leaves here is tidied away."""
+        return self._root / "downloads"
+
     def cleaned(self, delivery: Delivery) -> Path:
         return self._root / "cleaned" / f"{delivery.key}.parquet"
 

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +18,8 @@ from slatehouse.ingest.cleaning import mount_source, plan_cleaning
 from slatehouse.ingest.deliveries import blaming
 from slatehouse.ingest.layouts import LAYOUTS
 from slatehouse.ingest.reading import Original, header_for, read_file
-from slatehouse.ingest.sources import UnfinishedFileError, find_files
+from slatehouse.ingest.s3 import SCHEME
+from slatehouse.ingest.sources import UnfinishedFileError, find_sources, on_disk
 from slatehouse.lake.database import Database, quote_name
 from slatehouse.lake.table import Table
 from slatehouse.lake.tables.inputs import INPUTS
@@ -39,6 +41,8 @@ class Proposal:
 
 def path_setting(root: Path, path: str) -> str:
     """A path given from the current folder, as the project in `root` should record it."""
+    if path.startswith(SCHEME):
+        return path
     absolute = Path(os.path.normpath(Path(path).expanduser().absolute()))
     return str(absolute.relative_to(root) if absolute.is_relative_to(root) else absolute)
 
@@ -48,18 +52,18 @@ def layout_settings(root: Path, layout_name: str, path: str) -> dict[str, Any]:
     if layout_name not in LAYOUTS:
         raise UserError(f"Unknown format {layout_name!r}. Choose from {', '.join(LAYOUTS)}.")
     layout, given = LAYOUTS[layout_name], path_setting(root, path)
-    is_folder = (root / given).is_dir()
-    folder = Path(glob.escape(given)) if is_folder else Path(given).parent
+    is_folder = given.endswith("/") if given.startswith(SCHEME) else (root / given).is_dir()
+    folder = glob.escape(given) if is_folder else posixpath.dirname(given)
     log_pattern = next(iter(layout.readers.values())).pattern
     settings: dict[str, Any] = {}
     for name, reader in layout.readers.items():
         if is_folder:
-            pattern = str(folder / reader.pattern)
+            pattern = posixpath.join(folder, reader.pattern)
         elif reader.pattern == log_pattern:
             pattern = given
         else:
-            pattern = str(folder / reader.pattern.removeprefix("**/"))
-        if find_files(root, pattern):
+            pattern = posixpath.join(folder, reader.pattern.removeprefix("**/"))
+        if find_sources(root, pattern):
             settings |= {f"{name}.path": pattern, f"{name}.format": layout_name}
         elif reader.pattern == log_pattern:
             raise UserError(f"Found no {layout_name} log: nothing matches {pattern!r}.")
@@ -97,7 +101,7 @@ def propose_settings(root: Path, values: Mapping[str, Any]) -> tuple[Settings, d
 def _propose(root: Path, settings: Settings, table: Table) -> Proposal:
     spec: Input = getattr(settings, table.name)
     columns.check_mapping(table, spec.columns)
-    if not (files := find_files(root, spec.path or "")):
+    if not (files := find_sources(root, spec.path or "")):
         raise UserError(f"{spec.path!r} matches no Parquet, CSV, TSV or JSON Lines file.")
     proposal = Proposal()
     with TemporaryDirectory() as scratch:
@@ -105,8 +109,8 @@ def _propose(root: Path, settings: Settings, table: Table) -> Proposal:
         original = Original(Path(scratch) / "original")
         for file in files:
             try:
-                with blaming(str(file)):
-                    read_file(database, file, header_for(table, spec), original)
+                with on_disk(file, Path(scratch)) as local, blaming(str(file)):
+                    read_file(database, local, header_for(table, spec), original)
                     types = mount_source(database, table, spec, original)
             except UnfinishedFileError as why:
                 proposal.problem = f"{str(file)!r} cannot be read yet: {why}."
