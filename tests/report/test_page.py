@@ -5,7 +5,6 @@ import shutil
 import dagster as dg
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 
 from slatehouse.cli.evaluate import evaluate
 from slatehouse.cli.report import report
@@ -47,31 +46,27 @@ def page_file(project):
     return path
 
 
-def test_the_page_opens_offline_with_no_error_and_keeps_text_as_text(project, page_file):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    problems, requests = [], []
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=chromium, args=["--disable-background-networking"]
-        )
-        page = browser.new_page(offline=True)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda problem: problems.append(problem))
-        page.on("request", lambda request: requests.append(request.url))
-        page.goto(page_file.as_uri())
-        assert (problems, requests) == ([], [page_file.as_uri()])
-        assert page.locator("script, #planted").count() == 0
-        assert page.locator("h2").evaluate_all("headings => headings.map(h => h.id)") == [
-            *("verdict", "matrix", "segments", "funnel", "frontiers"),
-            *("feedback", "monitors", "samples", "time", "limits"),
-        ]
-        assert page.locator(".sample li").first.inner_text().startswith(HOSTILE)
-        assert page.locator("svg text", has_text="</text><script>").count() >= 2
-        assert page.locator("th", has_text=HOSTILE).count() >= 2
-        metrics = project.lake.open(["eval_metrics"]).select("from eval_metrics")
-        auc = value(metrics, "auc", protocol="slate", config="main")
-        assert f"{auc:.3f}" in page.locator("tr", has_text="AUC within slates").inner_text()
+def test_the_page_opens_offline_with_no_error_and_keeps_text_as_text(
+    project, page_file, browser_page
+):
+    page, problems, requests = browser_page, [], []
+    page.context.set_offline(True)
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda problem: problems.append(problem))
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(page_file.as_uri())
+    assert (problems, requests) == ([], [page_file.as_uri()])
+    assert page.locator("script, #planted").count() == 0
+    assert page.locator("h2").evaluate_all("headings => headings.map(h => h.id)") == [
+        *("verdict", "matrix", "segments", "funnel", "frontiers"),
+        *("feedback", "monitors", "samples", "time", "limits"),
+    ]
+    assert page.locator(".sample li").first.inner_text().startswith(HOSTILE)
+    assert page.locator("svg text", has_text="</text><script>").count() >= 2
+    assert page.locator("th", has_text=HOSTILE).count() >= 2
+    metrics = project.lake.open(["eval_metrics"]).select("from eval_metrics")
+    auc = value(metrics, "auc", protocol="slate", config="main")
+    assert f"{auc:.3f}" in page.locator("tr", has_text="AUC within slates").inner_text()
 
 
 def test_the_dagster_ui_links_the_page_and_can_make_it(project, page_file):
