@@ -31,9 +31,7 @@ def send_new_alerts(lake: Lake) -> int:
     new = recent_alerts(lake).filter(~name.is_in(pl.Series(sent, dtype=pl.String).implode()))
     if new.is_empty():
         return 0
-    # Chat services read <...> in `text` as links and mentions.
-    text = "\n".join(new["message"]).replace("&", "&amp;").replace("<", "&lt;")
-    if problem := _post(url, json.dumps({"text": text, "alerts": new.to_dicts()}, default=str)):
+    if problem := post(url, "\n".join(new["message"]), alerts=new.to_dicts()):
         log.warning(
             "Alerts were not sent to %s: %s. The next run tries again.", URL_VARIABLE, problem
         )
@@ -43,8 +41,11 @@ def send_new_alerts(lake: Lake) -> int:
     return len(new)
 
 
-def _post(url: str, body: str) -> str | None:
+def post(url: str, text: str, **details: object) -> str | None:
     """What went wrong, if anything. The errors' own words may quote the URL, so they are unused."""
+    # Chat services read <...> in `text` as links and mentions.
+    text = text.replace("&", "&amp;").replace("<", "&lt;")
+    body = json.dumps({"text": text, **details}, default=str)
     try:
         if urlsplit(url).scheme not in ("http", "https"):
             return "it is not an http or https URL"
