@@ -1,6 +1,7 @@
 """Brings the lake's impressions, events, items and users up to date with the source files."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import duckdb
@@ -44,6 +45,17 @@ def ingest(project: Project) -> IngestSummary:
             ) from None
 
 
+def finish_ingest(project: Project, reading: Collection[str] = ()) -> None:
+    """Write what the tables are owed, looking for new files only of the inputs so named."""
+    unread = {
+        table.name: getattr(project.settings, table.name).model_copy(update={"path": None})
+        for table in INPUTS
+        if table.name not in reading
+    }
+    with project.lake.writing():
+        _Run(Project(project.root, project.settings.model_copy(update=unread))).write()
+
+
 class _Run:
     def __init__(self, project: Project) -> None:
         self.lake = project.lake
@@ -60,7 +72,7 @@ class _Run:
     def _saved_ledger(self) -> Ledger:
         return self.archive.load(table.name for table in INPUTS)
 
-    def run(self) -> IngestSummary:
+    def write(self) -> None:
         self._owe_stale_tables()
         if self._has_work():
             self.archive.mark_untidy()
@@ -68,6 +80,9 @@ class _Run:
             with database.connection:
                 self._take_in(database)
                 self._write_tables(database)
+
+    def run(self) -> IngestSummary:
+        self.write()
         self.archive.tidy(self.ledger)
 
         for source in self.sources:
