@@ -60,6 +60,8 @@ class Deliveries:
         name, account = delivery.names[0], self.account
         original = self.archive.original(delivery.digest)
         with blaming(name):
+            forgotten = self.archive.forgotten
+            forgotten.drop_from(database, original, self.table, self.spec, delivery.matched)
             types = mount_source(database, self.table, self.spec, original)
             plan = plan_cleaning(
                 database, self.table, self.spec, types, delivery.matched, account.first_position

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
+from slatehouse.ingest.forgotten import Forgotten
 from slatehouse.ingest.reading import Original
 from slatehouse.lake.files import replacing
 from slatehouse.lake.store import Lake
@@ -95,6 +96,7 @@ class Archive:
         self._root = lake.root / "_ingest"
         self._ledger_file = self._root / "ledger.json"
         self._rejected = lake.folder(REJECTED_ROWS)
+        self.forgotten = Forgotten(lake.root.parent)
 
     def load(self, inputs: Iterable[str]) -> Ledger:
         if self._ledger_file.exists():
