@@ -15,3 +15,16 @@ class UserError(SlatehouseError):
     """Bad usage, settings or input."""
 
     exit_status = 2
+
+
+class PassingError(SlatehouseError):
+    """A fault that may pass, such as a server that does not answer."""
+
+
+def causes_of(error: BaseException | None) -> list[BaseException]:
+    """An error and those behind it. Libraries wrap them, and Dagster may make the chain a loop."""
+    chain: list[BaseException] = []
+    while error and error not in chain:
+        chain.append(error)
+        error = error.__cause__ or error.__context__
+    return chain

@@ -1,5 +1,6 @@
 """One run's work on one release: starting it, timing its stages and publishing it."""
 
+import logging
 import resource
 import shutil
 import sys
@@ -17,17 +18,21 @@ from slatehouse.errors import GateError, SlatehouseError
 from slatehouse.expectations import results
 from slatehouse.expectations.evidence import ReleaseEvidence
 from slatehouse.expectations.rule import Outcome, Suite
+from slatehouse.expectations.suites import suites_for
 from slatehouse.lake.release import Release
-from slatehouse.lake.table import Scope, Table
-from slatehouse.lake.tables import TABLES
+from slatehouse.lake.table import Table
 from slatehouse.lake.tables import release as release_tables
-from slatehouse.lake.tables.journal import CHECK_RESULTS, RELEASES, STAGE_TIMINGS
+from slatehouse.lake.tables.journal import CHECK_RESULTS, STAGE_TIMINGS
 from slatehouse.project import Project
+from slatehouse.serving.edition import Edition
+from slatehouse.serving.live import going_live
 
 if TYPE_CHECKING:
     from slatehouse.recommend.build import Build
 
 STAGED_TABLES = [table for table in vars(release_tables).values() if isinstance(table, Table)]
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -85,51 +90,58 @@ class Night:
     def _evidence(self) -> ReleaseEvidence:
         return ReleaseEvidence(self.release)
 
+    @property
+    def tables(self) -> list[Table]:
+        """Those that it publishes."""
+        return STAGED_TABLES
+
+    @property
+    def suites(self) -> tuple[Suite, ...]:
+        """Those that it must pass."""
+        return suites_for(self.project.settings)
+
     def start_afresh(self) -> None:
-        """Remove whatever blocked, failed or killed runs left behind."""
-        lake = self.project.lake
-        kept = lake.open([RELEASES.name]).select("from releases where status = 'published'")
-        folders = [*self.release.models.parent.glob("*")] + [
-            folder
-            for table in TABLES.values()
-            if table.scope is Scope.RELEASE
-            for folder in lake.folder(table).glob("release=*")
-        ]
-        for folder in folders:
-            if folder.name.removeprefix("release=") not in kept["release_id"]:
-                shutil.rmtree(folder)
-        shutil.rmtree(self.release.staging.parent, ignore_errors=True)
-        shutil.rmtree(lake.folder(CHECK_RESULTS, self.release.release_id), ignore_errors=True)
+        lake, release_id = self.project.lake, self.release.release_id
+        lake.clear_unpublished(also=None if self.release.is_published else release_id)
+        shutil.rmtree(lake.folder(CHECK_RESULTS, release_id), ignore_errors=True)
 
     def publish(self) -> bool:
         """Make the release visible, and live unless a later one is. Returns whether it is live."""
         lake, release = self.project.lake, self.release
         if release.is_published:
-            note = (
-                lake.open([RELEASES.name])
-                .select("select note from releases where release_id = $id", id=release.release_id)
-                .item()
-            )
+            (record,) = lake.records(release.release_id)
+            if record.is_rolled_back:
+                log.warning("%s was rolled back, so it does not go live.", release.release_id)
+                return False
+            note, is_shown = record.note, release.is_refresh or record in lake.published()
         else:
-            results.verify_passed(release)
+            results.verify_passed(release, self.suites)
             self._verify_whole()
-            note = self._describe_scorer()
+            note, is_shown = self._describe(), False
             self._move_into_lake()
 
-        live_id = lake.live_release_id()
-        # Ids begin with their cutoff, so they sort by it.
-        is_newest = live_id is None or live_id.partition("-")[0] <= release.release_id
-        goes_live = self.may_go_live and is_newest and live_id != release.release_id
-        with lake.going_live(release.release_id) if goes_live else nullcontext():
-            if release.release_id not in {record.release_id for record in lake.published()}:
+        goes_live = self.may_go_live and self._succeeds_live()
+        edition = Edition(lake, release.release_id, release.cutoff) if goes_live else None
+        with going_live(edition) if edition else nullcontext():
+            if not is_shown:
                 release.record("published", note)
-        return goes_live or live_id == release.release_id
+        return lake.live_release_id() == release.release_id
+
+    def _succeeds_live(self) -> bool:
+        """A night also replaces a refresh from after its cutoff, if that has older models."""
+        lake, release_id = self.project.lake, self.release.release_id
+        if lake.live_release_id() is None:
+            return True
+        live = lake.live_record()
+        # Ids begin with their cutoff, so they sort by it.
+        is_newest = live.night_id.partition("-")[0] <= release_id
+        return is_newest and release_id not in (live.release_id, live.night_id)
 
     def _verify_whole(self) -> None:
         from slatehouse.recommend.shards import shards_of
 
         sharded = (release_tables.CANDIDATES, release_tables.RECOMMENDATIONS)
-        for table in STAGED_TABLES:
+        for table in self.tables:
             present = {path.stem for path in self.release.files(table)}
             if not present or (table in sharded and present != set(shards_of(self.build))):
                 raise SlatehouseError(
@@ -138,7 +150,7 @@ class Night:
                 )
 
     def _move_into_lake(self) -> None:
-        for table in STAGED_TABLES:
+        for table in self.tables:
             target = self.project.lake.folder(table, self.release.release_id)
             target.parent.mkdir(exist_ok=True)
             self.release.folder(table).rename(target)
@@ -146,7 +158,7 @@ class Night:
         # As large as the pool, and needed only by the ranker and its gates.
         shutil.rmtree(self.release.models / "ranker_features", ignore_errors=True)
 
-    def _describe_scorer(self) -> str:
+    def _describe(self) -> str:
         build = self.build
         if build.uses_ranker:
             return f"Scored by the ranker, trained on {build.ranker.slate_count:,} slates."

@@ -23,6 +23,10 @@ class Project:
         check_experiments(settings)
         return cls(root.resolve(), settings)
 
+    @property
+    def dagster_home(self) -> Path:
+        return self.root / ".dagster"
+
     @cached_property
     def lake(self) -> Lake:
         return Lake(self.root / "data_lake", self.settings)

@@ -9,6 +9,9 @@ from typing import Any
 import dagster as dg
 
 from slatehouse.assets.context import Slatehouse
+from slatehouse.assets.previews import preview
+from slatehouse.lake.days import day_of
+from slatehouse.lake.store import LIVE_TABLES
 from slatehouse.lake.table import Table
 from slatehouse.lake.tables import TABLES
 from slatehouse.night import Night
@@ -35,6 +38,7 @@ class NightlyAsset:
 
     def definition(self, partitions: dg.DailyPartitionsDefinition) -> dg.AssetsDefinition:
         name = self.work.__name__
+        table = (TABLES | LIVE_TABLES).get(name)
 
         @dg.asset(
             name=name,
@@ -42,20 +46,27 @@ class NightlyAsset:
             deps=self.deps,
             description=inspect.getdoc(self.work),
             partitions_def=partitions,
-            metadata=table_metadata(TABLES[name]) if name in TABLES else None,
+            metadata=table_metadata(table) if table else None,
         )
         def materialise(
             context: dg.AssetExecutionContext, slatehouse: Slatehouse
         ) -> dg.MaterializeResult[None]:
-            night = slatehouse.night(context)
-            metadata: dict[str, Any] = {"release_id": night.release.release_id}
-            if night.release.is_published and not self.follows_publishing:
-                return dg.MaterializeResult(metadata=metadata | {"unchanged": True})
-            log.info("%s %s", context.partition_key, name)
-            with night.stage(name):
-                return dg.MaterializeResult(metadata={**metadata, **self.work(night)})
+            with slatehouse.attempt(context):
+                return dg.MaterializeResult(metadata=self._run(slatehouse.night(context)))
 
         return materialise
+
+    def _run(self, night: Night) -> dict[str, Any]:
+        name, release = self.work.__name__, night.release
+        metadata: dict[str, Any] = {"release_id": release.release_id}
+        if release.is_published and not self.follows_publishing:
+            return metadata | {"unchanged": True}
+        log.info("%s %s", day_of(release.cutoff, night.project.settings.zone), name)
+        with night.stage(name):
+            metadata |= self.work(night)
+        if table := TABLES.get(name):
+            metadata |= preview(release.lake, table, release.files(table))
+        return metadata
 
 
 def nightly_asset(

@@ -9,4 +9,8 @@ def eval_metrics(night: Night) -> Metadata:
     """Scores this release and earlier ones on the logs that follow them, beside the baselines."""
     from slatehouse.evaluation.releases import evaluate_releases
 
-    return {"evaluated": evaluate_releases(night)}
+    evaluated, config = evaluate_releases(night), night.project.settings.evaluation
+    scores = night.project.lake.open(["eval_metrics"]).frame(
+        "operations/night_scores", cutoff=night.release.cutoff, k=config.primary_k
+    )
+    return {"evaluated": evaluated, **dict(scores.iter_rows())}

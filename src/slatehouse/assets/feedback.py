@@ -4,6 +4,7 @@ import dagster as dg
 
 from slatehouse.assets.context import Slatehouse
 from slatehouse.assets.declare import Metadata, nightly_asset
+from slatehouse.lake.days import day_of
 from slatehouse.lake.tables.feedback import POSITION_BIAS
 from slatehouse.night import Night
 
@@ -23,7 +24,10 @@ def monitors(night: Night) -> Metadata:
     """Daily measures of what was shown and of what we recommend."""
     from slatehouse.feedback.monitors import update_monitors
 
-    return {"days_measured": update_monitors(night.project.lake)}
+    lake = night.project.lake
+    days_measured, day = update_monitors(lake), day_of(night.release.cutoff, lake.settings.zone)
+    values = lake.open(["monitors"]).frame("operations/night_monitors", day=day)
+    return {"days_measured": days_measured, **dict(values.iter_rows())}
 
 
 @nightly_asset("feedback", ["monitors"], follows_publishing=True)

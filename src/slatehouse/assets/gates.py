@@ -34,11 +34,12 @@ def _checks_of(suite: Suite) -> dg.AssetChecksDefinition:
     def checks(
         context: dg.AssetCheckExecutionContext, slatehouse: Slatehouse
     ) -> Iterator[dg.AssetCheckResult]:
-        night = slatehouse.night(context)
-        outcomes = night.check(suite)
-        for outcome in outcomes:
-            yield _result(night, outcome.rule, [outcome])
-        raise_if_failed(outcomes, night.release)
+        with slatehouse.attempt(context):
+            night = slatehouse.night(context)
+            outcomes = night.check(suite)
+            for outcome in outcomes:
+                yield _result(night, outcome.rule, [outcome])
+            raise_if_failed(outcomes, night.release)
 
     return checks
 
@@ -58,11 +59,12 @@ def _checks_of(suite: Suite) -> dg.AssetChecksDefinition:
 def own_gates(
     context: dg.AssetCheckExecutionContext, slatehouse: Slatehouse
 ) -> Iterator[dg.AssetCheckResult]:
-    night = slatehouse.night(context)
-    suite = own_suite(night.project.settings)
-    outcomes = night.check(suite) if suite.rules else []
-    yield _result(night, "own_gates", outcomes)
-    raise_if_failed(outcomes, night.release)
+    with slatehouse.attempt(context):
+        night = slatehouse.night(context)
+        suite = own_suite(night.project.settings)
+        outcomes = night.check(suite) if suite.rules else []
+        yield _result(night, "own_gates", outcomes)
+        raise_if_failed(outcomes, night.release)
 
 
 def _result(night: Night, name: str, outcomes: Sequence[Outcome]) -> dg.AssetCheckResult:

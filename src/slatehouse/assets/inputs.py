@@ -6,9 +6,8 @@ import dagster as dg
 
 from slatehouse.assets.context import Slatehouse
 from slatehouse.assets.declare import ROW_COUNT, table_metadata
-from slatehouse.lake.tables.inputs import EVENTS, IMPRESSIONS, ITEMS, USERS
-
-INPUT_TABLES = (IMPRESSIONS, EVENTS, ITEMS, USERS)
+from slatehouse.assets.previews import preview
+from slatehouse.lake.tables.inputs import INPUTS, ITEMS
 
 
 @dg.multi_asset(
@@ -19,13 +18,23 @@ INPUT_TABLES = (IMPRESSIONS, EVENTS, ITEMS, USERS)
             group_name="inputs",
             metadata=table_metadata(table),
         )
-        for table in INPUT_TABLES
+        for table in INPUTS
     ]
 )
-def ingest(slatehouse: Slatehouse) -> Iterator[dg.MaterializeResult[None]]:
-    from slatehouse.ingest.run import ingest as ingest_files
+def ingest(
+    context: dg.AssetExecutionContext, slatehouse: Slatehouse
+) -> Iterator[dg.MaterializeResult[None]]:
+    """Reads new files, and takes what is now blocked or expired out of the live lists."""
+    from slatehouse.operations.takedowns import apply_takedowns, take_in
 
-    summary = ingest_files(slatehouse.project)
-    for table in INPUT_TABLES:
-        rows = summary.rows.get(table.name, 0)
-        yield dg.MaterializeResult(asset_key=table.name, metadata={ROW_COUNT: rows})
+    lake = slatehouse.project.lake
+    with slatehouse.attempt(context):
+        try:
+            summary = take_in(slatehouse.project)
+        finally:
+            apply_takedowns(slatehouse.project)
+    keys = {key.path[-1]: key for key in context.selected_asset_keys}
+    for table in INPUTS:
+        metadata = {ROW_COUNT: summary.rows.get(table.name, 0)}
+        shown = preview(lake, table, lake.files(table)) if table is ITEMS else {}
+        yield dg.MaterializeResult(asset_key=keys[table.name], metadata=metadata | shown)

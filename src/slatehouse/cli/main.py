@@ -11,15 +11,20 @@ from slatehouse.cli.estimate import estimate
 from slatehouse.cli.evaluate import evaluate
 from slatehouse.cli.experiment import experiment
 from slatehouse.cli.explain import explain
+from slatehouse.cli.export import export
+from slatehouse.cli.forget import forget
 from slatehouse.cli.init import init
 from slatehouse.cli.output import plain
+from slatehouse.cli.refresh import refresh
 from slatehouse.cli.report import report
+from slatehouse.cli.rollback import rollback
 from slatehouse.cli.run import run
 from slatehouse.cli.simulate import simulate
 from slatehouse.cli.sql import sql
+from slatehouse.cli.status import status
 from slatehouse.cli.sweep import sweep
 from slatehouse.cli.ui import ui
-from slatehouse.errors import SlatehouseError
+from slatehouse.errors import SlatehouseError, causes_of
 
 app = typer.Typer(
     help="Nightly recommendations from impression logs, with gates and an honest evaluation.",
@@ -31,6 +36,11 @@ app = typer.Typer(
 app.command()(demo)
 app.command()(init)
 app.command()(run)
+app.command()(refresh)
+app.command()(status)
+app.command()(export)
+app.command()(rollback)
+app.command()(forget)
 app.command()(sql)
 app.command()(ui)
 app.command()(explain)
@@ -60,16 +70,11 @@ def main() -> None:
         sys.exit(1)
 
 
-def _storage_failure(error: BaseException | None) -> BaseException | None:
-    """The failed read or write behind an error, such as a full disk. Libraries wrap these."""
+def _storage_failure(error: BaseException) -> BaseException | None:
+    """The failed read or write behind an error, such as a full disk."""
     import sqlite3
 
     import duckdb
 
-    # Dagster raises a step's error again from its own wrapper, so the chain may be a loop.
-    chain: list[BaseException] = []
-    while error and error not in chain:
-        chain.append(error)
-        error = error.__cause__ or error.__context__
     kinds = (OSError, duckdb.IOException, sqlite3.OperationalError)
-    return next((cause for cause in chain if isinstance(cause, kinds)), None)
+    return next((cause for cause in causes_of(error) if isinstance(cause, kinds)), None)

@@ -10,8 +10,10 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
+from slatehouse.spreadsheets import FORMULA_START, SIGNED_NUMBER
+
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)[=+\-@\t\r]")
+_FORMULA = re.compile(rf"(?!{SIGNED_NUMBER}\Z){FORMULA_START}")
 
 Rows = Iterable[Sequence[Any]]
 

@@ -77,9 +77,13 @@ def _print_verdict(project: "Project", cutoff: datetime) -> None:
     users, rows, short = lake.open(["recommendations", "short_lists"]).row(
         "lake/release_sizes", release_id=record.release_id
     )
-    is_live = lake.live_release_id() == record.release_id
     print(f"Published {record.release_id}: {rows:,} recommendations for {users:,} users.")
-    print(f"It is live in {lake.live_file}." if is_live else "A later release stays live.")
+    if (live := lake.live_record()).release_id == record.release_id:
+        print(f"It is live in {lake.live_file}.")
+    elif record.is_rolled_back:
+        print(f"It was rolled back, so {live.release_id} stays live.")
+    else:
+        print("A later release stays live.")
     if short:
         print(f"{short:,} lists are short; the table short_lists says why.")
     print(record.note)

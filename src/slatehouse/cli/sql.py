@@ -23,7 +23,7 @@ def sql(
     """Query the lake's tables by their bare names."""
     import duckdb
 
-    from slatehouse.lake.store import LIVE_TABLE
+    from slatehouse.lake.store import LIVE_TABLES
     from slatehouse.lake.tables import TABLES
     from slatehouse.lake.views import VIEWS
     from slatehouse.project import Project
@@ -32,7 +32,7 @@ def sql(
         raise UserError("Choose --csv or --json, not both.")
     # Opening a table reads all its files' footers, so a query that names some opens only those.
     words = set(re.findall(r"\w+", query.lower()))
-    every_table = [*TABLES, LIVE_TABLE, *VIEWS]
+    every_table = [*TABLES, *LIVE_TABLES, *VIEWS]
     named = [name for name in every_table if name in words]
     database = Project.load(folder).lake.open(named or every_table)
     try:

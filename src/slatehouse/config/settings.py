@@ -28,14 +28,10 @@ from slatehouse.config.lists import (
     Sources,
 )
 from slatehouse.config.models import Als, Bpr, Content, Index, Ranker, Training
+from slatehouse.config.operations import Export, Retention, Schedule
 from slatehouse.config.plugins import Plugins
 from slatehouse.config.section import Section
 from slatehouse.config.sweep import Sweep
-
-
-class Schedule(Section):
-    cron: str = Field(default="0 3 * * *", pattern=r"^\S+( \S+){4}$")
-    """When the schedule builds the day just ended, in the project's time zone."""
 
 
 class Settings(Section):
@@ -71,6 +67,8 @@ class Settings(Section):
     alerts: Alerts = Alerts()
     sweep: Sweep = Sweep()
     schedule: Schedule = Schedule()
+    export: Export = Export()
+    retention: Retention = Retention()
     compute: Compute = Compute()
     plugins: Plugins = Plugins()
     experiments: dict[Name, Experiment] = Field(default_factory=dict)

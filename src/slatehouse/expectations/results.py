@@ -50,9 +50,8 @@ def page_of(release: Release) -> Path:
     return release.lake.folder(CHECK_RESULTS, release.release_id) / PAGE_NAME
 
 
-def verify_passed(release: Release) -> None:
+def verify_passed(release: Release, suites: Sequence[Suite]) -> None:
     """Raise unless every gate has passed on exactly the files that are staged now."""
-    suites = suites_for(release.lake.settings)
     raise_if_failed([o for suite in suites for o in stored_outcomes(suite, release)], release)
     for suite in suites:
         rows = _stored_rows(suite, release)

@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Literal
 
 import polars as pl
 
@@ -15,14 +14,18 @@ from slatehouse.config.settings import RELEASE_SETTINGS, Settings
 from slatehouse.errors import UserError
 from slatehouse.lake.cutoff import Known
 from slatehouse.lake.database import Database
-from slatehouse.lake.store import Lake, ReleaseRecord
+from slatehouse.lake.records import ReleaseRecord, Status
+from slatehouse.lake.store import Lake
 from slatehouse.lake.table import Table
 from slatehouse.lake.tables.journal import RELEASES
+
+# In a release's models once a user is forgotten, so that no later fit starts from them.
+NO_WARM_START = "no_warm_start"
 
 
 def policy_of(settings: Settings) -> str:
     """Names the settings that shape a release."""
-    return "slatehouse-" + _digest(settings.model_dump_json(include=set(RELEASE_SETTINGS)))
+    return "slatehouse-" + short_digest(settings.model_dump_json(include=set(RELEASE_SETTINGS)))
 
 
 def known_for_release(lake: Lake, cutoff: datetime) -> Known:
@@ -43,25 +46,29 @@ class Release:
     cutoff: datetime
     parent_id: str | None
     is_published: bool
+    is_refresh: bool = False
 
     @classmethod
-    def at(cls, lake: Lake, cutoff: datetime) -> "Release":
-        """The release for a cutoff. The same rows, settings and parent give the same id."""
+    def at(cls, lake: Lake, cutoff: datetime, refreshing: str | None = None) -> "Release":
+        """The release for a cutoff. The same rows, settings and parent give the same id.
+
+        One that is `refreshing` a night has that night as its parent, and fits no models.
+        """
         known = known_for_release(lake, cutoff)
-        earlier = [record for record in lake.published() if record.cutoff < cutoff]
-        parent_id = earlier[-1].release_id if earlier else None
+        earlier = [r for r in lake.published() if r.cutoff < cutoff and not r.is_rolled_back]
+        parent_id = refreshing or (earlier[-1].release_id if earlier else None)
         rows = known.database.row("cutoff/fingerprint")
         identity = (cutoff, rows, policy_of(lake.settings), parent_id, version("slatehouse"))
         arms = [(name, plan.serving()) for name, plan in lake.settings.running_at(cutoff).items()]
-        release_id = f"{cutoff:%Y%m%dT%H%M%SZ}-{_digest(' '.join(map(str, [*identity, *arms])))}"
-        database = lake.connect()
-        database.mount(RELEASES, lake.files(RELEASES, release_id))
-        is_published = database.execute("from releases where status = 'published'").fetchone()
-        return cls(lake, release_id, cutoff, parent_id, is_published is not None)
+        text = " ".join(map(str, [*identity, *arms, *(["refresh"] if refreshing else [])]))
+        release_id = f"{cutoff:%Y%m%dT%H%M%SZ}-{short_digest(text)}"
+        is_published = any(record.status == "published" for record in lake.records(release_id))
+        return cls(lake, release_id, cutoff, parent_id, is_published, refreshing is not None)
 
     @classmethod
     def of(cls, lake: Lake, record: ReleaseRecord) -> "Release":
-        return cls(lake, record.release_id, record.cutoff, record.parent_id, is_published=True)
+        identity = (record.release_id, record.cutoff, record.parent_id)
+        return cls(lake, *identity, is_published=True, is_refresh=record.is_refresh)
 
     @cached_property
     def known(self) -> Known:
@@ -74,11 +81,12 @@ class Release:
     @property
     def models(self) -> Path:
         """Fitted models. They are used only once the release's record says it is published."""
-        return self.lake.root / "_models" / self.release_id
+        return self.lake.models_folder(self.release_id)
 
     @property
     def parent_models(self) -> Path | None:
-        return self.models.with_name(self.parent_id) if self.parent_id else None
+        folder = self.lake.models_folder(self.parent_id) if self.parent_id else None
+        return None if folder is None or (folder / NO_WARM_START).exists() else folder
 
     def folder(self, table: Table) -> Path:
         """Where a table of this release is now: in staging until it is published."""
@@ -113,11 +121,13 @@ class Release:
         """A run writes to the journal dozens of times, and connecting costs more than writing."""
         return self.lake.connect()
 
-    def record(self, status: Literal["published", "blocked", "failed"], note: str | None) -> None:
+    def record(self, status: Status, note: str | None) -> None:
         """Recording `published` is the one step that makes the release's tables visible."""
         row = {
             "status": status,
             "recorded_at": datetime.now(UTC),
+            "is_refresh": self.is_refresh,
+            "is_rolled_back": False,
             "parent_id": self.parent_id,
             "policy": policy_of(self.lake.settings),
             "settings": self.lake.settings.model_dump_json(),
@@ -131,5 +141,5 @@ class Release:
         return {"release_id": self.release_id, "cutoff": self.cutoff}
 
 
-def _digest(text: str) -> str:
+def short_digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:10]

@@ -1,45 +1,42 @@
 """Where tables live, who may write them, and which releases count."""
 
-import glob
 import json
 import logging
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import UTC, date
 from pathlib import Path
 
 from slatehouse.config.settings import Settings
 from slatehouse.errors import UserError
-from slatehouse.lake.database import Database, parquet_source, quote_text
+from slatehouse.lake.database import Database, read_sql
 from slatehouse.lake.files import replacing
+from slatehouse.lake.records import ReleaseRecord as ReleaseRecord
+from slatehouse.lake.records import one_per_cutoff
 from slatehouse.lake.table import Scope, Table
 from slatehouse.lake.tables import TABLES
 from slatehouse.lake.tables.journal import RELEASES
-from slatehouse.lake.tables.release import RECOMMENDATIONS
+from slatehouse.lake.tables.release import FALLBACK_RECOMMENDATIONS, RECOMMENDATIONS, SIMILAR_ITEMS
 from slatehouse.lake.views import VIEWS
 
 FORMAT_VERSION = 1
 LIVE_TABLE = "live_recommendations"
+# Each is one file at the top of the lake.
+LIVE_TABLES = {
+    f"live_{table.name}": table
+    for table in (RECOMMENDATIONS, FALLBACK_RECOMMENDATIONS, SIMILAR_ITEMS)
+}
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class ReleaseRecord:
-    release_id: str
-    cutoff: datetime
-    parent_id: str | None
-    policy: str
-    settings: str
-    note: str | None
 
 
 class Lake:
     def __init__(self, root: Path, settings: Settings) -> None:
         self.root = root
         self.settings = settings
-        self.live_file = root / f"{LIVE_TABLE}.parquet"
+        self.live_files = {name: root / f"{name}.parquet" for name in LIVE_TABLES}
+        self.live_file = self.live_files[LIVE_TABLE]
         self._format_file = root / "format.json"
         if self._format_file.exists():
             version = json.loads(self._format_file.read_bytes())["format_version"]
@@ -73,21 +70,21 @@ class Lake:
         """A connection with no table in view."""
         return Database(self.settings.timezone, self.root / "_spill")
 
-    def open(self, names: Iterable[str] = (*TABLES, LIVE_TABLE, *VIEWS)) -> Database:
+    def open(self, names: Iterable[str] = (*TABLES, *LIVE_TABLES, *VIEWS)) -> Database:
         """A connection on which these tables and views go by their bare names."""
         database = self.connect()
-        published = self.published()
-        for name in dict.fromkeys(n for name in names for n in (*VIEWS.get(name, ()), name)):
+        shown = one_per_cutoff(record for record in self.records() if record.has_passed)
+        for name in dict.fromkeys(n for asked in names for n in (*VIEWS.get(asked, ()), asked)):
             if name in VIEWS:
                 database.create_view(f"views/{name}")
-            elif name == LIVE_TABLE:
-                paths = [self.live_file] if self.live_file.exists() else []
-                database.mount(RECOMMENDATIONS, paths, name)
+            elif name in LIVE_TABLES:
+                path = self.live_files[name]
+                database.mount(LIVE_TABLES[name], [path] if path.exists() else [], name)
             elif name == RELEASES.name:
                 database.mount(RELEASES, self.files(RELEASES), "recorded_releases")
                 database.create_view("lake/releases", live_release_id=self.live_release_id())
             elif (table := TABLES[name]).scope is Scope.RELEASE:
-                paths = [path for r in published for path in self.files(table, r.release_id)]
+                paths = [path for r in shown for path in self.files(table, r.release_id)]
                 database.mount(table, paths + sorted(self.outside_folder(table).glob("*.parquet")))
             else:
                 database.mount(table, self.files(table))
@@ -113,45 +110,63 @@ class Lake:
             date.fromisoformat(p.parent.name.removeprefix("day=")): p for p in self.files(table)
         }
 
+    def models_folder(self, release_id: str) -> Path:
+        return self.root / "_models" / release_id
+
+    def records(self, release_id: str | None = None) -> list[ReleaseRecord]:
+        """Of every release, or of one, whatever became of it. Oldest first."""
+        if not (paths := self.files(RELEASES, release_id)):
+            return []
+        database = self.connect()
+        database.mount(RELEASES, paths)
+        rows = database.execute(read_sql("lake/release_records")).fetchall()
+        return [
+            ReleaseRecord(name, cutoff.astimezone(UTC), recorded_at.astimezone(UTC), *rest)
+            for name, cutoff, recorded_at, *rest in rows
+        ]
+
+    def amend(self, release_id: str, **values: object) -> None:
+        """Change some columns of a release's record."""
+        (path,), database = self.files(RELEASES, release_id), self.connect()
+        database.mount(RELEASES, [path])
+        database.write(RELEASES, RELEASES.name, path, values)
+
     def published(self) -> list[ReleaseRecord]:
-        """For each cutoff, oldest first, the latest release that passed its gates."""
-        return self._published_among(self.files(RELEASES))
+        """For each cutoff, oldest first, the latest retained release that fitted its own models."""
+        return one_per_cutoff(
+            r for r in self.records() if r.status == "published" and not r.is_refresh
+        )
 
     def live_record(self) -> ReleaseRecord:
         release_id = self.live_release_id()
         if release_id is None:
             raise UserError("No release is live yet. Build one with `slatehouse run`.")
-        return self._published_among(self.files(RELEASES, release_id))[0]
-
-    def _published_among(self, records: list[Path]) -> list[ReleaseRecord]:
-        database = self.connect()
-        database.mount(RELEASES, records)
-        database.create_view("lake/published_releases")
-        return [
-            ReleaseRecord(release_id, cutoff.astimezone(UTC), *rest)
-            for release_id, cutoff, *rest in database.execute("from published_releases").fetchall()
-        ]
+        return self.records(release_id)[0]
 
     def live_release_id(self) -> str | None:
         """The live file names its own release, so the two cannot disagree."""
-        if not self.live_file.exists():
-            return None
-        ((release_id,),) = (
-            self.connect()
-            .execute(
-                "select decode(value) from parquet_kv_metadata($path) where key = 'release_id'",
-                path=glob.escape(str(self.live_file)),
-            )
-            .fetchall()
-        )
-        return str(release_id)
+        return self.live_stamp().get("release_id")
 
-    @contextmanager
-    def going_live(self, release_id: str) -> Iterator[None]:
-        """Copy a release's recommendations now, and make them live by a rename after the block."""
-        source = parquet_source(self.files(RECOMMENDATIONS, release_id))
-        stamp = f"kv_metadata {{release_id: {quote_text(release_id)}}}"
-        with replacing(self.live_file) as scratch:
-            target = f"{quote_text(str(scratch))} (format parquet, use_tmp_file false, {stamp})"
-            self.connect().execute(f"copy (from {source}) to {target}")
-            yield
+    def live_stamp(self, name: str = LIVE_TABLE) -> dict[str, str]:
+        """The `release_id`, `edition` and `withheld_slots` in a live file's footer."""
+        import pyarrow.parquet as pq
+
+        if not self.live_files[name].exists():
+            return {}
+        with self.live_files[name].open("rb") as live:
+            footer = pq.read_metadata(live).metadata
+        return {key.decode(): value.decode() for key, value in footer.items()}
+
+    def clear_unpublished(self, also: str | None = None) -> None:
+        """Remove what blocked, failed or killed runs left behind, and the release `also`."""
+        kept = {record.release_id for record in self.records() if record.has_passed} - {also}
+        folders = [*self.root.glob("_models/*")] + [
+            folder
+            for table in TABLES.values()
+            if table.scope is Scope.RELEASE
+            for folder in self.folder(table).glob("release=*")
+        ]
+        for folder in folders:
+            if folder.name.removeprefix("release=") not in kept:
+                shutil.rmtree(folder)
+        shutil.rmtree(self.root / "_staging", ignore_errors=True)

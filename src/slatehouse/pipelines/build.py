@@ -5,19 +5,29 @@ from pathlib import Path
 
 import dagster as dg
 
-from slatehouse.assets import evaluation, experiments, feedback, inputs, lists, models, pools
+from slatehouse.assets import (
+    evaluation,
+    experiments,
+    feedback,
+    inputs,
+    lists,
+    models,
+    operations,
+    pools,
+)
 from slatehouse.assets.context import Slatehouse
 from slatehouse.assets.declare import NightlyAsset
 from slatehouse.assets.gates import gate_checks
 from slatehouse.assets.report import report
 from slatehouse.config.loading import SETTINGS_FILE
 from slatehouse.config.settings import Settings
+from slatehouse.lake.store import LIVE_TABLE
 from slatehouse.lake.tables.inputs import EVENTS, IMPRESSIONS
+from slatehouse.pipelines.jobs import Steps, asset_jobs
 from slatehouse.pipelines.sweep import sweep_job
+from slatehouse.pipelines.triggers import schedules, sensors
 from slatehouse.project import Project
 
-NIGHTLY_JOB = "nightly"
-INGEST_JOB = "ingest_only"
 # Until something is ingested, any day since this one may turn out to have logs.
 EARLIEST_UNINGESTED_DAY = date(2000, 1, 1)
 
@@ -45,37 +55,26 @@ def build_definitions(project: Project, includes_today: bool = False) -> dg.Defi
         for declared in vars(module).values()
         if isinstance(declared, NightlyAsset)
     ]
-    assets = [inputs.ingest, *nightly_assets]
-    # Starting a process for each step would import the libraries anew each time.
-    nightly = dg.define_asset_job(
-        NIGHTLY_JOB,
-        dg.AssetSelection.assets(*assets),
-        description="Ingest, build a release, pass it through the gates, publish and evaluate.",
-        executor_def=dg.in_process_executor,
+    steps = Steps(
+        inputs.ingest,
+        [_with_freshness(asset, settings) for asset in nightly_assets],
+        operations.refreshed_recommendations,
+        operations.exports,
+        operations.retained_releases,
     )
-    ingest_only = dg.define_asset_job(
-        INGEST_JOB,
-        dg.AssetSelection.assets(inputs.ingest).without_checks(),
-        description="Read new and changed input files into the lake.",
-        executor_def=dg.in_process_executor,
-    )
-
-    @dg.schedule(
-        job=nightly,
-        cron_schedule=settings.schedule.cron,
-        execution_timezone=settings.timezone,
-        default_status=dg.DefaultScheduleStatus.RUNNING,
-    )
-    def every_night(context: dg.ScheduleEvaluationContext) -> dg.RunRequest:
-        """Builds the day just ended."""
-        day = (context.scheduled_execution_time.date() - timedelta(days=1)).isoformat()
-        return dg.RunRequest(run_key=day, partition_key=day)
-
+    jobs = asset_jobs(project, steps)
     return dg.Definitions(
-        assets=[*assets, report],
+        assets=[steps.ingest, *steps.night, steps.refresh, steps.exports, steps.retention, report],
         asset_checks=[*gate_checks(), feedback.monitors_are_steady],
-        jobs=[nightly, ingest_only, sweep_job],
-        schedules=[every_night],
+        jobs=[*jobs.values(), sweep_job],
+        schedules=schedules(project, jobs),
+        sensors=sensors(project, jobs),
         resources={"slatehouse": Slatehouse(project_dir=str(project.root))},
-        executor=dg.in_process_executor,
     )
+
+
+def _with_freshness(asset: dg.AssetsDefinition, settings: Settings) -> dg.AssetsDefinition:
+    if LIVE_TABLE not in (key.path[-1] for key in asset.keys):
+        return asset
+    policy = dg.FreshnessPolicy.time_window(timedelta(hours=settings.schedule.stale_hours))
+    return asset.map_asset_specs(lambda spec: spec.replace_attributes(freshness_policy=policy))

@@ -8,7 +8,7 @@ from slatehouse.project import Project
 
 
 def dagster_home(project: Project) -> Path:
-    settings_file = project.root / ".dagster" / "dagster.yaml"
+    settings_file = project.dagster_home / "dagster.yaml"
     if not settings_file.exists():
         with project.lake.writing(), replacing(settings_file) as scratch:
             scratch.write_bytes(files("slatehouse.pipelines").joinpath("dagster.yaml").read_bytes())

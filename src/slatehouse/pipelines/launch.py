@@ -1,5 +1,6 @@
 """Runs the UI's jobs in this process, in the project's Dagster instance."""
 
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,8 +12,10 @@ import dagster as dg
 
 from slatehouse.assets.report import report, report_metadata
 from slatehouse.lake.days import day_of
-from slatehouse.pipelines.build import INGEST_JOB, NIGHTLY_JOB, build_definitions
+from slatehouse.pipelines.build import build_definitions
 from slatehouse.pipelines.home import dagster_home
+from slatehouse.pipelines.jobs import INGEST_JOB, NIGHTLY_JOB, REFRESH_JOB, TAKEDOWNS_JOB
+from slatehouse.pipelines.notices import notify_failure
 from slatehouse.pipelines.sweep import SWEEP_JOB, score_grid
 from slatehouse.project import Project
 
@@ -30,6 +33,12 @@ class Launcher:
         day = day_of(cutoff, self.project.settings.zone).isoformat()
         self._execute(NIGHTLY_JOB, day, as_of=cutoff.isoformat(), may_go_live=may_go_live)
 
+    def takedowns(self) -> None:
+        self._execute(TAKEDOWNS_JOB, None)
+
+    def refresh(self, cutoff: datetime | None = None) -> None:
+        self._execute(REFRESH_JOB, None, as_of=cutoff and cutoff.isoformat())
+
     def sweep(self, **config: Any) -> None:
         """Takes the fields of `SweepConfig`."""
         self._execute(SWEEP_JOB, None, ops={score_grid.name: {"config": config}})
@@ -44,7 +53,15 @@ class Launcher:
             "resources": {"slatehouse": {"config": config}},
             "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
         }
-        job.execute_in_process(run_config, self.instance, partition_key=day)
+        run_id = str(uuid.uuid4())
+        try:
+            job.execute_in_process(run_config, self.instance, partition_key=day, run_id=run_id)
+        except Exception:
+            # The daemon's sensor does not see runs of the command line.
+            is_serving = job_name != SWEEP_JOB and config.get("may_go_live", True)
+            if is_serving and (run := self.instance.get_run_by_id(run_id)):
+                notify_failure(self.project, self.instance, run)
+            raise
 
 
 @contextmanager

@@ -1,15 +1,19 @@
 """Which releases a command builds."""
 
+import logging
 from datetime import UTC, date, datetime, timedelta
 
-from slatehouse.errors import UserError
-from slatehouse.lake.days import end_of
+from slatehouse.errors import GateError, UserError
+from slatehouse.lake.days import day_of, end_of
 from slatehouse.lake.release import known_for_release, policy_of
+from slatehouse.operations.due import missed_days
 from slatehouse.pipelines.launch import Launcher
+
+log = logging.getLogger(__name__)
 
 
 def run_newest(launcher: Launcher) -> datetime:
-    """Build the newest night, after the one before it if that has no release to evaluate."""
+    """Build the newest night, after those missed and the one before it, which it evaluates."""
     project, now = launcher.project, datetime.now(UTC)
     zone, known = project.settings.zone, known_for_release(project.lake, now)
     last_ended = now.astimezone(zone).date() - timedelta(days=1)
@@ -21,8 +25,14 @@ def run_newest(launcher: Launcher) -> datetime:
             f"To build a release now: slatehouse run --as-of {now:%Y-%m-%dT%H:%M:%SZ}"
         )
     built = {(record.cutoff, record.policy) for record in project.lake.published()}
-    if known.first_at < previous and (previous, policy_of(project.settings)) not in built:
-        launcher.night(previous, may_go_live=False)
+    earlier = {end_of(missed, zone) for missed in missed_days(project, day)}
+    if (previous, policy_of(project.settings)) not in built:
+        earlier.add(previous)
+    for instant in sorted(instant for instant in earlier if known.first_at < instant):
+        try:
+            launcher.night(instant, may_go_live=False)
+        except GateError:
+            log.warning("A gate blocked the night of %s. Going on.", day_of(instant, zone))
     launcher.night(cutoff)
     return cutoff
 

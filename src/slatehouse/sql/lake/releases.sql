@@ -5,6 +5,8 @@ select
     cutoff,
     status,
     coalesce(release_id = $live_release_id, false) as is_live,
+    is_refresh,
+    is_rolled_back,
     recorded_at,
     parent_id,
     policy,

@@ -1,0 +1,1 @@
+"""Running a project from day to day: refreshes, rollbacks, retention, erasure and status."""

@@ -1,0 +1,1 @@
+"""What is served: the live files, and their copies in files and servers."""
