@@ -19,7 +19,7 @@ from slatehouse.cli.output import print_table
 from slatehouse.simulation.traffic import write_project
 from slatehouse.simulation.truth import popular_lists, share_of_ideal
 
-PEER_SCRIPT = Path(__file__).parent / "peer" / "lists.py"
+PEER_SCRIPT = Path(__file__).parent / "peer" / "quality.py"
 PEER_MODELS = ["popular", "als", "ease", "two_stage"]
 
 

@@ -1,6 +1,6 @@
 """Top-10 lists from RecTools' models, each under a grid of settings. Runs in its own environment.
 
-Usage: lists.py CLICKS ITEMS USERS OUTPUT, all Parquet.
+Usage: quality.py CLICKS ITEMS USERS OUTPUT, all Parquet.
 """
 
 import sys
