@@ -19,8 +19,6 @@ from slatehouse.lake.tables.inputs import INPUTS, ITEMS
 
 T = TypeVar("T")
 
-# Audits spill to disk beyond this.
-MEMORY_LIMIT = "2GB"
 # Tables in sql/audits/facts/, each made when a query first names it.
 _LOG_FACTS = ("log_bounds", "logged_users", "known_items", "known_users", "reacted_pairs")
 _STAGED_FACTS = ("pool_rows",)
@@ -32,7 +30,6 @@ class Evidence:
     def __init__(self, lake: Lake, cutoff: datetime) -> None:
         self.lake, self.cutoff, self.settings = lake, cutoff, lake.settings
         self.database = lake.connect()
-        self.database.execute(f"set memory_limit = '{MEMORY_LIMIT}'")
         for table in INPUTS:
             self.database.mount(table, lake.files(table))
         self._facts: set[str] = set()

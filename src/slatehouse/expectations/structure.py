@@ -1,7 +1,5 @@
 """Rules that follow from a table's declaration."""
 
-import numpy as np
-
 from slatehouse.expectations.evidence import ReleaseEvidence
 from slatehouse.expectations.rule import Offenders, ReleaseRule, Rule
 from slatehouse.lake.database import parquet_source, quote_name
@@ -65,12 +63,5 @@ def _repeated(evidence: ReleaseEvidence, table: Table) -> Offenders:
     return Offenders.together(
         evidence.offenders(repeated_keys(shard, table.key))
         for shard in shards
-        if _hashes_repeat(evidence, shard, table.key)
+        if evidence.database.may_repeat(shard, table.key)
     )
-
-
-def _hashes_repeat(evidence: ReleaseEvidence, rows: str, key: tuple[str, ...]) -> bool:
-    """Sorting hashes clears a healthy table several times faster than grouping its text would."""
-    select = f"select hash({', '.join(map(quote_name, key))}) from {rows}"
-    hashes = np.sort(evidence.database.select(select).to_series().to_numpy())
-    return bool((hashes[1:] == hashes[:-1]).any())

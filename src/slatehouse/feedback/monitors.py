@@ -21,8 +21,6 @@ SHOWN, RECOMMENDED = "shown", "recommended"
 NEW_ITEM_DAYS = 3
 CATEGORY_REFERENCE_DAYS = 28
 MAX_OVERLAP_ROWS = 1_000_000
-# Queries spill to disk beyond this.
-MEMORY_LIMIT = "2GB"
 _DAY = timedelta(days=1)
 
 
@@ -45,7 +43,6 @@ def update_monitors(lake: Lake) -> int:
         return 0
 
     database = lake.open([IMPRESSIONS.name, EVENTS.name, ITEMS.name])
-    database.execute(f"set memory_limit = '{MEMORY_LIMIT}'")
     database.create_table("monitors/item_spans", has_catalogue=bool(lake.files(ITEMS)))
     # Later days too, because a day's logs decide when items first appeared.
     days = _shown(database, min(new_logs)).partition_by("day") if new_logs else []

@@ -20,12 +20,12 @@ from slatehouse.lake.tables.inputs import EVENTS
 
 log = logging.getLogger(__name__)
 
-BATCH_ROWS = 2_000_000
+BATCH_ROWS = 1_000_000
 MAX_ASSUMPTIONS_SHOWN = 20
 _DAY = timedelta(days=1)
 _ROW_ORDER = {
-    "impressions": "shown_at, slate_id, position, item_id",
-    "events": "event_at, user_id, item_id, event_type",
+    "impressions": ("shown_at", "slate_id", "position", "item_id"),
+    "events": ("event_at", "user_id", "item_id", "event_type"),
 }
 
 
@@ -59,8 +59,7 @@ class LogWriter:
         start, end = end_of(min(delivered_rows) - _DAY, zone), end_of(max(delivered_rows), zone)
         self._mount_period(source, "delivered", start, end)
         database.create_table("ingest/period_rows", start=start, end=end)
-        # Comparing hashes is several times quicker than `distinct`, which few logs need.
-        if database.row("ingest/has_repeats")[0]:
+        if database.may_repeat("period_rows", _ROW_ORDER[table.name]):
             database.execute(
                 "create or replace table period_rows as select distinct * from period_rows"
             )
@@ -81,7 +80,7 @@ class LogWriter:
         if len(delivered_rows) > 1:
             database.execute("create or replace table finished_rows as from finished")
             rows = "finished_rows"
-        order = _ROW_ORDER[table.name]
+        order = ", ".join(_ROW_ORDER[table.name])
         for day, delivered in delivered_rows.items():
             count = write_select(
                 database,

@@ -24,20 +24,29 @@ def named_files(path: str) -> list[Path]:
 
 
 def select_from(
-    database: Database, files: Sequence[Path], columns: Sequence[Column], scratch: Path
+    database: Database,
+    files: Sequence[Path],
+    columns: Sequence[Column],
+    scratch: Path,
+    day_first: bool | None = None,
 ) -> str:
     """A select of these columns, in our types, that holds while `scratch` does.
 
-    A required column must be present. A value that cannot be read is null.
+    A required column must be present. A value that cannot be read is null, and sets its row's
+    `is_unreadable`.
     """
     return " union all ".join(
-        _select_one(database, file, columns, Original(scratch / str(number)))
+        _select_one(database, file, columns, Original(scratch / str(number)), day_first)
         for number, file in enumerate(files)
     )
 
 
 def _select_one(
-    database: Database, file: Path, columns: Sequence[Column], original: Original
+    database: Database,
+    file: Path,
+    columns: Sequence[Column],
+    original: Original,
+    day_first: bool | None,
 ) -> str:
     required = [column.name for column in columns if column.is_required]
     try:
@@ -56,10 +65,13 @@ def _select_one(
     if missing := [name for name in required if squash(name) not in present]:
         raise UserError(f"{file} has no column {', '.join(missing)}. It has {list(types)}.")
 
-    outputs = []
+    outputs, unreadable = [], ["false"]
     for column in columns:
         value = "null"
         if theirs := present.get(squash(column.name)):
-            value = read_column(column, f"source.{quote_name(theirs)}", types[theirs], None).value
+            reading = read_column(column, f"source.{quote_name(theirs)}", types[theirs], day_first)
+            value = reading.value
+            unreadable.append(f"(({value}) is null and {reading.is_given})")
         outputs.append(f"cast({value} as {column.type}) as {quote_name(column.name)}")
+    outputs.append(f"coalesce({' or '.join(unreadable)}, false) as is_unreadable")
     return f"select {', '.join(outputs)} {rows} as source"

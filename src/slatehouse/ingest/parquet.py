@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from slatehouse.lake.database import Database, quote_text
+from slatehouse.lake.database import PARQUET_OPTIONS, Database, quote_text
 from slatehouse.lake.files import replacing
 
 
 def write_select(database: Database, select: str, path: Path, **parameters: Any) -> int:
     """Replace `path` with the rows of a select. Returns their number."""
     with replacing(path) as scratch:
-        target = f"{quote_text(str(scratch))} (format parquet, use_tmp_file false)"
+        target = f"{quote_text(str(scratch))} ({PARQUET_OPTIONS})"
         ((count,),) = database.execute(f"copy ({select}\n) to {target}", **parameters).fetchall()
     return int(count)
 

@@ -17,6 +17,9 @@ from slatehouse.lake.table import Table
 if TYPE_CHECKING:
     import polars as pl
 
+# Bloom filters cost a fifth of the time to write, and whole scans never use them.
+PARQUET_OPTIONS = "format parquet, use_tmp_file false, write_bloom_filter false"
+
 
 @cache
 def read_sql(name: str) -> str:
@@ -46,10 +49,11 @@ def _used(statement: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
 class Database:
     """Query files are named by their path under `sql/`. Parameters they do not use are ignored."""
 
-    def __init__(self, timezone: str, spill_folder: Path) -> None:
+    def __init__(self, timezone: str, spill_folder: Path, memory_gb: float = 2) -> None:
         self.connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
+                "memory_limit": f"{memory_gb}GiB",
                 "python_enable_replacements": False,
                 # Files are replaced in place, within the resolution of the cache's timestamps.
                 "enable_external_file_cache": False,
@@ -75,6 +79,15 @@ class Database:
         """The result of a query that returns one row."""
         (row,) = self.execute(read_sql(query), **parameters).fetchall()
         return row
+
+    def may_repeat(self, rows: str, columns: Sequence[str]) -> bool:
+        """False if no two rows agree on these columns. Sorting hashes is several times quicker
+        than grouping text.
+        """
+        select = f"select hash({', '.join(map(quote_name, columns))}) as key from {rows}"
+        hashes = self.connection.sql(select).fetchnumpy()["key"]
+        hashes.sort()
+        return bool((hashes[1:] == hashes[:-1]).any())
 
     def create_table(self, query: str, **parameters: Any) -> None:
         """Keep a query's result as a table named after its file."""
@@ -123,7 +136,7 @@ class Database:
             f"cast({values[c.name]} as {c.type}) as {quote_name(c.name)}" for c in table.columns
         )
         with replacing(path) as scratch:
-            target = f"{quote_text(str(scratch))} (format parquet, use_tmp_file false)"
+            target = f"{quote_text(str(scratch))} ({PARQUET_OPTIONS})"
             copy = f"copy (select {columns} from {rows}) to {target}"
             ((count,),) = self.connection.execute(copy, dict(constants)).fetchall()
         return int(count)
