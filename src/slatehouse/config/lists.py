@@ -61,12 +61,14 @@ class Sources(Section):
     """Highest recent click rate, given exposure."""
     popular: int = Field(default=20, ge=0)
     """Most engaged with."""
+    own: int = Field(default=30, ge=0, le=MAX_CANDIDATES)
+    """From the functions in `plugins.sources`, if there are any. Outside the limit on the sum."""
     random: int = Field(default=0, ge=0)
     """Drawn by lottery, for the random baseline."""
 
     @model_validator(mode="after")
     def _fits_limit(self) -> Self:
-        total = sum(self.model_dump().values())
+        total = sum(self.model_dump(exclude={"own"}).values())
         if total > MAX_CANDIDATES:
             raise ValueError(f"they add up to {total} candidates; the limit is {MAX_CANDIDATES}")
         return self

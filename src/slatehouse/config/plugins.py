@@ -1,16 +1,20 @@
 """Settings that name a team's own code."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from slatehouse.config.section import Section
 
+Function = Annotated[str, Field(pattern=r"^\w+(\.\w+)*:\w+$")]
+
 
 class Plugins(Section):
-    """Each maps a name of your choice to a function, written `module:function`."""
+    """Functions written `module:function`, from the project's folder or an installed package."""
 
-    sources: dict[str, str] = Field(default_factory=dict)
-    """Functions that propose items."""
-    filters: dict[str, str] = Field(default_factory=dict)
-    """Functions that remove items."""
-    features: dict[str, str] = Field(default_factory=dict)
-    """Functions that give the ranker a number for each user and item."""
+    sources: tuple[Function, ...] = ()
+    """Each returns items to propose, best first. Together they are the source `own`."""
+    filters: tuple[Function, ...] = ()
+    """Each returns items to leave out. Together they are the filter `own`."""
+    features: dict[str, Function] = Field(default_factory=dict)
+    """By name. Each returns a `value` for items, users or pairs, which the ranker learns from."""

@@ -13,6 +13,7 @@ from slatehouse.models.training import rows_by_block
 from slatehouse.recommend.build import Build
 from slatehouse.recommend.candidates import SOURCE_NAMES, find_candidates
 from slatehouse.recommend.scorers import score
+from slatehouse.recommend.selection import best_first
 
 # Sources search among the items that pass the filters, so filtering comes before retrieval.
 STAGES = ("relevant", "published", "filtered", "retrieved", "ranked", "diversified")
@@ -31,7 +32,7 @@ def funnel(card: Scorecard, catalogue: Protocol) -> pl.DataFrame:
         for step, stage in enumerate(STAGES)
     ).with_columns(lost=(pl.col("recall").shift() - pl.col("recall")).fill_null(0))
     proposers = pl.col("sources").str.split(",")
-    used = {name for name, count in card.build.settings.sources if count}
+    used = set(card.build.source_counts)
     used |= {
         name for joined in fates["sources"].drop_nulls().unique() for name in joined.split(",")
     }
@@ -90,7 +91,7 @@ def _is_in_top(build: Build, users: Ints, items: Ints) -> Bools:
     is_in_top = np.zeros(len(users), np.bool_)
     for rows in rows_by_block(users):
         found = find_candidates(build, np.unique(users[rows]))
-        order = np.lexsort((-_scores(build, found.users, found.items), found.users))
+        order = best_first(found.starts, _scores(build, found.users, found.items))
         places = np.arange(len(order)) - np.repeat(found.starts[:-1], np.diff(found.starts))
         top = pair_keys(found.users, found.items)[order[places < build.settings.lists.size]]
         is_in_top[rows] = np.isin(pair_keys(users[rows], items[rows]), top)

@@ -8,7 +8,8 @@ from scipy.sparse import csr_array
 
 from slatehouse.arrays import Bools, Floats, Ints
 from slatehouse.evaluation.metrics import Measure
-from slatehouse.models.snapshot import Snapshot, day_number
+from slatehouse.models.records import day_number
+from slatehouse.models.snapshot import Snapshot
 
 CELLS_PER_BLOCK = 20_000_000
 

@@ -21,7 +21,7 @@ TOLERANCE = 1e-3
 
 
 def changed_features(evidence: ReleaseEvidence) -> Offenders:
-    """Samples the first period, whose models are cold fits and so can be made again exactly."""
+    """Samples the first period, whose models follow from no other period's."""
     from slatehouse.models.training import with_features
     from slatehouse.recommend.build import Build
 

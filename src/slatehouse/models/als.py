@@ -5,6 +5,7 @@ ranker only as features.
 """
 
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,9 @@ class AlsModel(Factors):
             "confidence": self.confidence,
             "regularization": self.regularization,
         }
+
+    def precedes(self, instant: datetime) -> bool:
+        return datetime.fromisoformat(self.fitted_before) <= instant
 
     def realigned(self, old_ids: tuple[pl.Series, ...], ids: tuple[pl.Series, ...]) -> "AlsModel":
         """The same vectors under new user and item id maps. Newcomers start at zero."""

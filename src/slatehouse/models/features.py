@@ -8,6 +8,7 @@ from numba import njit
 from slatehouse.arrays import Floats, Ints, unit_rows
 from slatehouse.models import profiles
 from slatehouse.models.co_engagement import co_engagement_scores
+from slatehouse.models.prefetch import prefetch
 from slatehouse.models.rates import log_lift
 from slatehouse.models.snapshot import Snapshot
 from slatehouse.models.sparse import PairValues, pair_keys
@@ -36,6 +37,8 @@ class Pairs:
                 self._values |= _FEATURES[name](self)
             elif name in self.snapshot.item_features:
                 self._values[name] = self.snapshot.item_features[name][self.items]
+            elif name in self.snapshot.own_features:
+                self._values[name] = self.snapshot.own_features[name].at(self.users, self.items)
             else:
                 self._values[name] = self.snapshot.user_features[name][self.users]
         return self._values[name]
@@ -66,7 +69,7 @@ _FEATURES: dict[str, _Compute] = {}
 
 
 def feature_names(snapshot: Snapshot) -> list[str]:
-    return [*_FEATURES, *snapshot.item_features, *snapshot.user_features]
+    return [*_FEATURES, *snapshot.item_features, *snapshot.user_features, *snapshot.own_features]
 
 
 def _provides(*names: str) -> Callable[[Callable[[Pairs], tuple[Floats, ...]]], None]:
@@ -168,7 +171,8 @@ def _matches(
 ) -> tuple[Floats, Floats]:
     best, alike = np.empty(len(rows), np.float32), np.zeros(len(rows), np.float32)
     for pair in range(len(rows)):
-        row, item = rows[pair], items[pair]
+        prefetch(item_vectors, items, pair)
+        row, item = np.uint32(rows[pair]), np.uint32(items[pair])
         for number in range(counts[row]):
             product = np.float32(0)
             for d in range(item_vectors.shape[1]):

@@ -19,6 +19,8 @@ MAX_EXACT_PRODUCTS = 500_000_000
 # Scanning a list costs about four times as much for each item as one dense product does.
 MAX_PROBED_SHARE = 0.2
 POINTS_PER_LIST = 40
+REACH_FACTOR = 4
+ALIKE_LENGTH = 0.7
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,40 @@ class VectorIndex:
         found = np.full((len(queries), depth), -1, np.int32)
         is_asked = queries.any(axis=1)
         if depth and is_asked.any():
-            parameters = faiss.SearchParametersIVF(nprobe=self.probes) if self.probes else None
-            _, places = self._index.search(queries[is_asked], depth, params=parameters)
+            if self.probes:
+                parameters = faiss.SearchParametersIVF(nprobe=self.probes)
+                _, places = self._index.search(queries[is_asked], depth, params=parameters)
+            else:
+                places, _ = self.search_longest_first(queries[is_asked], depth)
             found[is_asked] = np.where(places < 0, -1, self.item_indices[places])
         return found
+
+    def search_longest_first(self, queries: Floats, depth: int) -> tuple[Ints, int]:
+        """Exact search, and the products it took. The places hold the longest vectors first.
+
+        No product exceeds that of the two lengths, so a query stops once shorter vectors cannot
+        enter its results.
+        """
+        vectors, lengths = self._with_lengths
+        places, query_lengths = np.empty((len(queries), depth), np.int64), _lengths(queries)
+        pending, reach, products = np.arange(len(queries)), depth, 0
+        while len(pending):
+            # A round that hardly lowers the bound would be wasted.
+            alike = np.count_nonzero(lengths >= ALIKE_LENGTH * lengths[reach - 1])
+            reach = min(max(REACH_FACTOR * reach, int(alike)), len(vectors))
+            scores, places[pending] = faiss.knn(
+                queries[pending], vectors[:reach], depth, faiss.METRIC_INNER_PRODUCT
+            )
+            products += len(pending) * reach
+            if reach == len(vectors):
+                break
+            pending = pending[scores[:, -1] < query_lengths[pending] * lengths[reach]]
+        return places, products
+
+    @cached_property
+    def _with_lengths(self) -> tuple[Floats, Floats]:
+        vectors = self.stored_vectors()
+        return vectors, _lengths(vectors)
 
     def stored_vectors(self) -> Floats:
         """What the index holds at each place."""
@@ -58,28 +90,41 @@ def build_index(
 ) -> VectorIndex:
     """Index the items at `item_indices`. `queries` is a sample of the `query_count` to come."""
     item_indices = item_indices[vectors[item_indices].any(axis=1)]
+    item_indices = item_indices[np.argsort(-_lengths(vectors[item_indices]), kind="stable")]
     flat = faiss.IndexFlatIP(vectors.shape[1])
     flat.add(vectors[item_indices])
     exact = VectorIndex(item_indices, faiss.serialize_index(flat))
     queries = queries[queries.any(axis=1)][:RECALL_QUERIES]
     lists = min(int(2 * np.sqrt(len(item_indices))), len(item_indices) // POINTS_PER_LIST)
-    is_small = len(item_indices) * query_count < MAX_EXACT_PRODUCTS
-    if len(queries) == 0 or not np.isfinite(vectors).all():
+    if len(queries) == 0 or len(item_indices) == 0 or not np.isfinite(vectors).all():
         return exact
-    if config.kind == "exact" or lists < 2 or (config.kind == "auto" and is_small):
+    depth = min(RECALL_DEPTH, len(item_indices))
+    scanned = exact.search_longest_first(queries, depth)[1] / len(queries)
+    is_small = scanned * query_count < MAX_EXACT_PRODUCTS
+    most_probes = MAX_PROBED_SHARE * lists * scanned / len(item_indices)
+    if (
+        config.kind == "exact"
+        or lists < 2
+        or (config.kind == "auto" and (is_small or most_probes < 1))
+    ):
         return replace(exact, recall=measure_recall(exact, vectors, queries))
 
     inverted = VectorIndex(
         item_indices, _inverted_lists(vectors[item_indices], queries, lists, seed)
     )
     for probes in [min(config.probes, lists)] if config.probes else probe_steps(lists):
-        if config.kind == "auto" and not config.probes and probes > MAX_PROBED_SHARE * lists:
+        if config.kind == "auto" and not config.probes and probes > most_probes:
             return replace(exact, recall=measure_recall(exact, vectors, queries))
         inverted = replace(inverted, probes=probes, lists=lists)
         inverted = replace(inverted, recall=measure_recall(inverted, vectors, queries))
         if inverted.recall >= config.recall_floor:
             break
     return inverted
+
+
+def _lengths(vectors: Floats) -> Floats:
+    lengths: Floats = np.linalg.norm(vectors, axis=1)
+    return lengths
 
 
 def probe_steps(lists: int) -> Iterator[int]:
@@ -111,7 +156,14 @@ def _inverted_lists(vectors: Floats, queries: Floats, lists: int, seed: int) -> 
     # the nearest neighbour that k-means understands.
     squared = (as_scored**2).sum(axis=1, keepdims=True)
     extended = np.hstack([as_scored, np.sqrt(squared.max() - squared)])
-    clusters = faiss.Kmeans(extended.shape[1], lists, niter=8, seed=seed, min_points_per_centroid=1)
+    clusters = faiss.Kmeans(
+        extended.shape[1],
+        lists,
+        niter=8,
+        seed=seed,
+        min_points_per_centroid=1,
+        max_points_per_centroid=2 * POINTS_PER_LIST,
+    )
     clusters.train(extended)
     cells = clusters.assign(extended)[1]
 

@@ -18,7 +18,7 @@ from slatehouse.config.settings import Settings
 T = TypeVar("T")
 
 # These shape every part.
-_COMMON_SETTINGS = ("timezone", "seed", "attribution", "training")
+_COMMON_SETTINGS = ("timezone", "seed", "attribution", "training", "plugins")
 
 
 class Parts:

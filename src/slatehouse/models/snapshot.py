@@ -1,5 +1,7 @@
 """Everything fitted to, or counted from, the logs before one cutoff."""
 
+import operator
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -9,9 +11,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
-from slatehouse.arrays import Floats, Ints, unit_rows
+from slatehouse.arrays import Floats, unit_rows
 from slatehouse.config.settings import Settings
-from slatehouse.errors import UserError
 from slatehouse.feedback.position_bias import PositionBias, measure_position_bias
 from slatehouse.lake.cutoff import Known
 from slatehouse.models.als import AlsModel, Factors, choose_als_settings, fit_als, fit_bpr
@@ -20,9 +21,11 @@ from slatehouse.models.co_engagement import item_neighbours
 from slatehouse.models.content import ContentVectors, embed_items
 from slatehouse.models.corrections import discounted_for_exposure, shortened
 from slatehouse.models.descriptors import item_features, user_features
-from slatehouse.models.history import MAX_POSITION, SURFACE_BUCKETS, Engagements, Exposures
-from slatehouse.models.parts import Parts, load, part
+from slatehouse.models.history import Engagements
+from slatehouse.models.parts import load, part
 from slatehouse.models.rates import ItemRates, UserExposures
+from slatehouse.models.recall import recalled
+from slatehouse.models.records import Records, day_number
 from slatehouse.models.sparse import PairValues
 from slatehouse.models.taste import Taste, fit_taste
 from slatehouse.models.topics import TopicCounts, Topics, find_topics
@@ -30,11 +33,7 @@ from slatehouse.models.topics import TopicCounts, Topics, find_topics
 TASTE_SETTINGS = ("content", "ranker.item_columns", "ranker.position_correction")
 
 
-def day_number(instant: datetime) -> float:
-    return instant.timestamp() / 86400
-
-
-class Snapshot(Parts):
+class Snapshot(Records):
     """`folder` holds this cutoff's saved parts, and `parent_folder` those of the parent release."""
 
     def __init__(
@@ -44,92 +43,22 @@ class Snapshot(Parts):
         folder: Path | None = None,
         parent_folder: Path | None = None,
     ) -> None:
-        super().__init__(settings, folder)
-        self.known = known
+        super().__init__(known, settings, folder)
         self.parent_folder = parent_folder
+        self._fitted: Callable[..., Any] = operator.call
 
     def earlier(self, known: Known, start: AlsModel | None = None) -> "Snapshot":
         """The snapshot of an earlier cutoff, on this one's id maps, content and ALS settings."""
         other = Snapshot(known, self.settings)
+        other.project_folder = self.project_folder
+        if start is None:
+            # A gate makes the first such snapshot again, from logs that end at its cutoff.
+            other._fitted = recalled
+            start = self._parent_als(known.cutoff) if self.als.started_from else None
         other.values = {name: getattr(self, name) for name in ("catalogue", "audience", "content")}
         other.values["item_attributes"] = self._item_attributes(known.cutoff)
         other.values["als"] = other._fit_als(self.als.chosen, start)
         return other
-
-    def query(self, name: str, **parameters: Any) -> pl.DataFrame:
-        """Run a query that may also use the id maps `catalogue` and `audience`."""
-        with self.lock:
-            self.known.database.register(
-                "catalogue", self.catalogue.select("item_id", "item_index")
-            )
-            self.known.database.register("audience", self.audience.select("user_id", "user_index"))
-            return self.known.database.frame(name, **parameters)
-
-    def require_columns(self, view: str, setting: str, wanted: tuple[str, ...]) -> None:
-        present = self.known.database.connection.table(view).columns
-        if missing := [name for name in wanted if name not in present]:
-            raise UserError(
-                f"ranker.{setting} lists {missing}, but the {view} have only {present}."
-            )
-
-    @property
-    def since(self) -> datetime:
-        return self.known.days_back(self.settings.training.window_days)
-
-    @property
-    def span_days(self) -> float:
-        return max(day_number(self.known.newest_at) - day_number(self.since), 1e-6)
-
-    @property
-    def serving_day(self) -> float:
-        """Lists are scored for the middle of the time that they will be served."""
-        return day_number(self.known.cutoff) + min(0.5, self.span_days / 20)
-
-    @property
-    def anonymous(self) -> int:
-        """The index of the user who stands for every unknown visitor."""
-        return len(self.audience) - 1
-
-    @part()
-    def catalogue(self) -> pl.DataFrame:
-        known = self.known
-        return known.database.frame(
-            "models/catalogue", cutoff=known.cutoff, has_catalogue=known.has_catalogue
-        )
-
-    @part()
-    def audience(self) -> pl.DataFrame:
-        active_since = self.known.days_back(self.settings.training.dormant_days)
-        return self.known.database.frame(
-            "models/audience",
-            since=min(self.since, active_since),
-            active_since=active_since,
-            lottery_salt=f"{self.settings.seed} {self.known.cutoff.timestamp()} ",
-        )
-
-    @part()
-    def categories(self) -> Ints:
-        """Each item's category, by index; 0 for none."""
-        return self.catalogue["category_index"].to_numpy(writable=True)
-
-    @part()
-    def born_days(self) -> Floats:
-        return self.catalogue["born_day"].to_numpy()
-
-    @part("ranker.item_columns")
-    def item_attributes(self) -> pl.DataFrame:
-        return self._item_attributes(self.known.cutoff)
-
-    def _item_attributes(self, as_of: datetime) -> pl.DataFrame:
-        listed = self.settings.ranker.item_columns
-        self.require_columns("items", "item_columns", listed)
-        return self.query("models/item_attributes", as_of=as_of, wanted=["quality", *listed])
-
-    @part("ranker.user_columns")
-    def user_attributes(self) -> pl.DataFrame:
-        listed = self.settings.ranker.user_columns
-        self.require_columns("users", "user_columns", listed)
-        return self.query("models/user_attributes", wanted=["user_id", *listed])
 
     @part("content")
     def content(self) -> ContentVectors:
@@ -138,38 +67,6 @@ class Snapshot(Parts):
         return embed_items(
             texts, self.settings.content, self.settings.seed, lake_root.parent, cache_folder
         )
-
-    @part()
-    def retrieval_pool(self) -> pl.DataFrame:
-        training = self.settings.training
-        return self.known.database.frame(
-            "pools/retrieval_pool",
-            since=self.since,
-            newest_at=self.known.newest_at,
-            half_life_days=training.half_life_days or self.span_days / 2,
-            heavy_user_factor=training.heavy_user_factor,
-        )
-
-    @part()
-    def engagements(self) -> Engagements:
-        self.known.database.register("retrieval_pool", self.retrieval_pool)
-        return Engagements.of(
-            self.query("models/engagements"), len(self.audience), len(self.catalogue)
-        )
-
-    @part()
-    def exposures(self) -> Exposures:
-        training = self.settings.training
-        rows = self.query(
-            "models/exposures",
-            since=self.since,
-            settled_before=self.known.settled_before,
-            max_rows=training.max_impressions,
-            anonymous_index=self.anonymous,
-            max_position=MAX_POSITION,
-            surface_buckets=SURFACE_BUCKETS,
-        )
-        return Exposures.of(rows, self.anonymous, training.heavy_user_factor)
 
     @part()
     def position_bias(self) -> PositionBias:
@@ -184,25 +81,34 @@ class Snapshot(Parts):
     @part("als")
     def als(self) -> AlsModel:
         config = self.settings.als
-        if self.parent_folder and (self.parent_folder / "als").exists():
-            parent = load(AlsModel, self.parent_folder / "als")
+        if parent := self._parent_als(self.known.cutoff):
             agrees = all(getattr(config, name) in (None, v) for name, v in parent.chosen.items())
             # Settings chosen on a much smaller log no longer fit this one.
             is_comparable = 2 * parent.engagement_count > len(self.engagements.users)
             if agrees and is_comparable and parent.warm_fits + 1 < config.cold_every:
-                old_ids = (
-                    load(pl.DataFrame, self.parent_folder / "audience")["user_id"],
-                    load(pl.DataFrame, self.parent_folder / "catalogue")["item_id"],
-                )
-                ids = (self.audience["user_id"], self.catalogue["item_id"])
-                model = self._fit_als(parent.chosen, parent.realigned(old_ids, ids))
+                assert self.parent_folder
+                model = self._fit_als(parent.chosen, parent)
                 return replace(model, started_from=self.parent_folder.name)
         chosen = choose_als_settings(self.als_engagements, config, self.settings.seed)
         return self._fit_als(chosen.model_dump(), None)
 
+    def _parent_als(self, until: datetime) -> AlsModel | None:
+        """The parent's model on this snapshot's id maps, if it knows nothing from `until` on."""
+        folder = self.parent_folder
+        if folder is None or not (folder / "als").exists():
+            return None
+        parent = load(AlsModel, folder / "als")
+        old_ids = (
+            load(pl.DataFrame, folder / "audience")["user_id"],
+            load(pl.DataFrame, folder / "catalogue")["item_id"],
+        )
+        ids = (self.audience["user_id"], self.catalogue["item_id"])
+        return parent.realigned(old_ids, ids) if parent.precedes(until) else None
+
     def _fit_als(self, chosen: dict[str, Any], start: AlsModel | None) -> AlsModel:
         config = self.settings.als.model_copy(update=chosen)
-        factors = fit_als(self.als_engagements.matrix(), config, self.settings.seed, start)
+        matrix, seed = self.als_engagements.matrix(), self.settings.seed
+        factors = self._fitted(fit_als, matrix, config, seed, start)
         return AlsModel(
             factors.users,
             factors.items,
@@ -251,7 +157,8 @@ class Snapshot(Parts):
         shown = self.exposures
         if self.settings.ranker.position_correction == "none":
             shown = replace(shown, positions=np.zeros_like(shown.positions))
-        return fit_taste(
+        taste: Taste = self._fitted(
+            fit_taste,
             shown,
             self.content.vectors,
             as_design(self.item_attributes),
@@ -259,13 +166,18 @@ class Snapshot(Parts):
             len(self.audience),
             self.settings.seed,
         )
+        return taste
+
+    @part(*TASTE_SETTINGS)
+    def expected_clicks(self) -> Floats:
+        return self.taste.expected_clicks(self.exposures)
 
     @part(*TASTE_SETTINGS)
     def item_rates(self) -> ItemRates:
         return ItemRates.of(
             self.engagements,
             self.exposures,
-            self.taste.expected_clicks(self.exposures),
+            self.expected_clicks,
             newest_day=day_number(self.known.newest_at),
             half_life_days=min(self.span_days / 8, 7),
         )
@@ -282,7 +194,7 @@ class Snapshot(Parts):
     def user_exposures(self) -> UserExposures:
         return UserExposures.of(
             self.exposures,
-            self.taste.expected_clicks(self.exposures),
+            self.expected_clicks,
             self.categories,
             self.content.vectors,
             len(self.audience),

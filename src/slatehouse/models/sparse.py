@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from slatehouse.arrays import Floats, Ints
 
@@ -28,12 +29,26 @@ class PairValues:
     def of(self, users: Ints, items: Ints) -> Floats:
         """The value of each pair, or 0."""
         wanted = pair_keys(users, items)
-        if wanted.size == 0:
-            return np.zeros(wanted.shape, np.float32)
-        # A block's users are close together, so its slice of the keys stays in cache.
-        start, stop = np.searchsorted(self.keys, [wanted.min(), wanted.max() + 1])
-        if start == stop:
-            return np.zeros(wanted.shape, np.float32)
-        keys = self.keys[start:stop]
-        found = np.minimum(np.searchsorted(keys, wanted), len(keys) - 1)
-        return np.where(keys[found] == wanted, self.values[start:stop][found], 0)
+        found: Floats = _look_up(self.keys, self.values, wanted.ravel())
+        return found.reshape(wanted.shape)
+
+
+@njit(cache=True, nogil=True)
+def _look_up(keys: Ints, values: Floats, wanted: Ints) -> Floats:
+    """A user's pairs usually come together, so each is sought among that user's keys alone."""
+    found = np.zeros(len(wanted), values.dtype)
+    user, start, count = -1, 0, 0
+    for number, key in enumerate(wanted):
+        if key >> 32 != user:
+            user = key >> 32
+            start = np.searchsorted(keys, user << 32)
+            count = np.searchsorted(keys, (user + 1) << 32) - start
+        place, span = start, count
+        # Halving with no branch to mispredict.
+        while span > 1:
+            half = span >> 1
+            place += half * (keys[np.uint64(place + half)] <= key)
+            span -= half
+        if count and keys[place] == key:
+            found[number] = values[place]
+    return found

@@ -11,12 +11,12 @@ taste, and by mean-field variational Bayes for the factors, which fades out thos
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import coo_array
 from scipy.special import expit, logit
+from threadpoolctl import threadpool_limits
 
 from slatehouse.arrays import Floats, Ints
 from slatehouse.models.history import MAX_POSITION, SURFACE_BUCKETS, Exposures
-from slatehouse.models.newton import newton_step
+from slatehouse.models.newton import Outcomes, newton_step, sorted_newton_step, weighted_sums
 
 SWEEPS = 12
 # Factors start as plain penalised estimates: from noise, variational ones would collapse to zero.
@@ -70,16 +70,18 @@ def fit_taste(
     """The last user is the anonymous visitor, who gets a bias but no taste."""
     appeal_model = _AppealModel(content, attributes)
     fit = _Fit(shown, content, born_days, user_count, seed)
-    for sweep in range(SWEEPS):
-        fit.improve_context()
-        if sweep == 0:
-            # Biases go first, or taste would soak up the appeal of whatever each user saw.
-            fit.improve_items(width=1)
-        if sweep >= PLAIN_SWEEPS:
-            fit.weigh_uncertain_factors(learns_prior=sweep > PLAIN_SWEEPS)
-        fit.improve_users(learns_prior=sweep >= 2)
-        fit.improve_items()
-        fit.share_appeal(appeal_model)
+    # The products are small, so further BLAS threads only compete with ours.
+    with threadpool_limits(1, "blas"):
+        for sweep in range(SWEEPS if len(shown.users) else 0):
+            fit.improve_context()
+            if sweep == 0:
+                # Biases go first, or taste would soak up the appeal of whatever each user saw.
+                fit.improve_items(width=1)
+            if sweep >= PLAIN_SWEEPS:
+                fit.weigh_uncertain_factors(learns_prior=sweep > PLAIN_SWEEPS)
+            fit.improve_users(learns_prior=sweep >= 2)
+            fit.improve_items()
+            fit.share_appeal(appeal_model)
     return fit.result()
 
 
@@ -131,16 +133,16 @@ class _Side:
 
 
 class _Fit:
-    """Block coordinate descent. `log_odds` always holds the model's value for each exposure."""
+    """Block coordinate descent. `outcomes` always holds the model's value for each exposure."""
 
     def __init__(
         self, shown: Exposures, content: Floats, born_days: Floats, user_count: int, seed: int
     ) -> None:
         self.shown, self.content = shown, content
-        self.labels = shown.is_chosen.astype(np.float32)
-        rate = ((self.labels * shown.weights).sum() + 0.5) / (shown.weights.sum() + 1)
+        labels = shown.is_chosen.astype(np.float32)
+        rate = ((labels * shown.weights).sum() + 0.5) / (shown.weights.sum() + 1)
         self.intercept = float(logit(rate))
-        self.log_odds = np.full(len(self.labels), self.intercept, np.float32)
+        self.outcomes = Outcomes.of(labels, shown.weights, self.intercept)
         self.ages = _age_scale(shown.days - born_days[shown.items]).astype(np.int32)
         self.effects = [
             np.zeros((size, 1), np.float32)
@@ -154,17 +156,18 @@ class _Fit:
 
     def improve_context(self) -> None:
         shown, one = self.shown, np.ones((1, 1), np.float32)
-        nowhere = np.zeros(len(self.labels), np.int32)
+        nowhere = np.zeros(len(self.ages), np.int32)
         groups = (shown.positions, shown.surfaces, self.ages)
         for effect, group in zip(self.effects, groups, strict=True):
-            self._step(effect, group, one, nowhere, np.full_like(effect, CONTEXT_PRECISION))
+            precision = np.full_like(effect, CONTEXT_PRECISION)
+            newton_step(effect, group, one, nowhere, precision, self.outcomes)
 
     def improve_users(self, learns_prior: bool) -> None:
         users, shown = self.users, self.shown
         users.precision[-1, 1:] = 1e12
         design = _after_ones(self.content, self.items.factors)
-        users.information = self._step(
-            users.values, shown.users, design, shown.items, users.precision
+        users.information = sorted_newton_step(
+            users.values, shown.users, design, shown.items, users.precision, self.outcomes
         )
         if learns_prior:
             users.learn_prior(slice(-LATENT_FACTORS))
@@ -175,24 +178,25 @@ class _Fit:
             np.ascontiguousarray(array[:, :width])
             for array in (items.values, _after_ones(self.users.factors), items.precision)
         )
-        items.information[:, :width] = self._step(
-            values, shown.items, design, shown.users, precision
+        items.information[:, :width] = newton_step(
+            values, shown.items, design, shown.users, precision, self.outcomes
         )
         items.values[:, :width] = values
 
     def weigh_uncertain_factors(self, learns_prior: bool) -> None:
         """A factor is shrunk more where those that it multiplies are uncertain."""
-        chance, latent = expit(self.log_odds), slice(-LATENT_FACTORS, None)
-        curvature = coo_array(
-            (self.shown.weights * chance * (1 - chance), (self.shown.users, self.shown.items)),
-            shape=(len(self.users.values), len(self.items.values)),
-        )
+        latent = slice(-LATENT_FACTORS, None)
         user_variance, item_variance = self.users.variance(latent), self.items.variance(latent)
         if learns_prior:
             self.users.factor_prior = 1 / (self.users.factors**2 + user_variance).mean(axis=0)
             self.items.factor_prior = 1 / (self.items.factors**2 + item_variance).mean(axis=0)
-        self.users.precision[:, latent] = self.users.factor_prior + curvature @ item_variance
-        self.items.precision[:, latent] = self.items.factor_prior + curvature.T @ user_variance
+        shown, curvatures = self.shown, self.outcomes.curvatures
+        for side, owners, variance, others in (
+            (self.users, shown.users, item_variance, shown.items),
+            (self.items, shown.items, user_variance, shown.users),
+        ):
+            sums = weighted_sums(len(side.values), owners, variance, others, curvatures, curvatures)
+            side.precision[:, latent] = side.factor_prior + sums[0]
 
     def share_appeal(self, model: _AppealModel) -> None:
         """Move the part of items' biases that their description predicts into their prior."""
@@ -203,12 +207,12 @@ class _Fit:
         shift = model.refit(precision * reliance, weighted_targets) - self.content_appeal
         self.content_appeal += shift
         bias -= reliance * shift
-        self.log_odds += ((1 - reliance) * shift)[self.shown.items]
+        self.outcomes.shift(((1 - reliance) * shift).astype(np.float32), self.shown.items)
         self.items.learn_prior(slice(1))
 
     def result(self) -> Taste:
         positions, surfaces, ages = (effect[:, 0] for effect in self.effects)
-        observed = np.unique(self.ages)
+        observed = np.flatnonzero(np.bincount(self.ages))
         if len(observed):
             ages[:] = np.interp(np.arange(AGE_BUCKETS), observed, ages[observed])
         users, items = self.users.values, self.items.values
@@ -226,14 +230,6 @@ class _Fit:
             age_effect=ages,
             intercept=self.intercept,
         )
-
-    def _step(
-        self, own: Floats, owners: Ints, other: Floats, others: Ints, precision: Floats
-    ) -> Floats:
-        information: Floats = newton_step(
-            own, owners, other, others, precision, self.labels, self.shown.weights, self.log_odds
-        )
-        return information
 
 
 def _after_ones(*blocks: Floats) -> Floats:

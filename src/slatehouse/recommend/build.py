@@ -12,6 +12,7 @@ from slatehouse.models import training
 from slatehouse.models.attributes import percentiles
 from slatehouse.models.index import RECALL_QUERIES, VectorIndex, build_index
 from slatehouse.models.parts import part
+from slatehouse.models.plugins import Proposals
 from slatehouse.models.ranker import RankerModel, fit_ranker
 from slatehouse.models.snapshot import TASTE_SETTINGS, Snapshot
 from slatehouse.recommend.duplicates import duplicate_groups
@@ -61,6 +62,17 @@ class Build(Snapshot):
 
     def taste_queries(self, users: Ints) -> Floats:
         return np.pad(self.taste.users[users], ((0, 0), (0, 1)), constant_values=1)
+
+    @property
+    def source_counts(self) -> dict[str, int]:
+        """The sources in use, and how many candidates each proposes for a user."""
+        counts: dict[str, int] = self.settings.sources.model_dump()
+        counts["own"] *= bool(self.settings.plugins.sources)
+        return {name: count for name, count in counts.items() if count}
+
+    @part()
+    def own_proposals(self) -> list[Proposals]:
+        return [Proposals.of(self.ask(name, "item_id")) for name in self.settings.plugins.sources]
 
     @property
     def index_names(self) -> list[str]:

@@ -65,11 +65,7 @@ def find_candidates(build: Build, users: Ints) -> Candidates:
     """`users` are in ascending order."""
     nothing = np.zeros(0, np.int32)
     found = Candidates(users, nothing, nothing, nothing).merged(
-        *(
-            propose(build, name, users, count)
-            for name, count in build.settings.sources.model_dump().items()
-            if count
-        )
+        *(propose(build, name, users, count) for name, count in build.source_counts.items())
     )
     size = build.settings.lists.size
     is_short = np.diff(found.starts) < np.minimum(size, build.eligibility.counts[users])

@@ -26,6 +26,7 @@ _FILTER_REASONS = {
     "seen": "the user has already engaged with it",
     "dismissed": "the user dismissed it",
     "fatigue": "the user was shown it many times and never chose it",
+    "own": "a function in plugins.filters leaves it out",
 }
 
 

@@ -6,7 +6,9 @@ import numpy as np
 import polars as pl
 
 from slatehouse.arrays import Bools, Ints
-from slatehouse.models.snapshot import Snapshot, day_number
+from slatehouse.models.plugins import Answer
+from slatehouse.models.records import day_number
+from slatehouse.models.snapshot import Snapshot
 from slatehouse.models.sparse import PairValues, pair_keys
 
 # A pair counts under the first that it fails. Code 0 means that it passes all.
@@ -21,6 +23,7 @@ FILTERS = (
     "seen",
     "dismissed",
     "fatigue",
+    "own",
 )
 _CODES = {name: code for code, name in enumerate(FILTERS)}
 
@@ -57,6 +60,11 @@ class Eligibility:
 def find_eligibility(snapshot: Snapshot) -> Eligibility:
     config = snapshot.settings.filters
     oldest_day = day_number(snapshot.known.cutoff) - (config.max_item_age_days or np.inf)
+    answers = [snapshot.ask(name, "item_id") for name in snapshot.settings.plugins.filters]
+    is_ruled_out = np.zeros(len(snapshot.catalogue), np.bool_)
+    for answer in answers:
+        if answer.users is None:
+            is_ruled_out[answer.items] = True
     items = snapshot.catalogue.select(
         failure=pl.when(~pl.col("is_listed"))
         .then(_CODES["not_in_catalogue"])
@@ -66,6 +74,8 @@ def find_eligibility(snapshot: Snapshot) -> Eligibility:
         .then(_CODES["expired"])
         .when(pl.col("born_day") < oldest_day)
         .then(_CODES["item_age"])
+        .when(pl.Series(is_ruled_out))
+        .then(_CODES["own"])
         .otherwise(0),
         regions="regions",
         min_age=pl.col("min_age").fill_null(0),
@@ -100,7 +110,7 @@ def find_eligibility(snapshot: Snapshot) -> Eligibility:
         .reshape(len(user_kinds), len(item_kinds))
     )
 
-    excluded = snapshot.query("lists/exclusions", since=snapshot.since, **config.model_dump())
+    excluded = _excluded_pairs(snapshot, answers)
     own_users, own_items = excluded["user_index"].to_numpy(), excluded["item_index"].to_numpy()
     own_codes = excluded["filter_name"].cast(pl.Enum(FILTERS)).to_physical().to_numpy()
     is_first = class_failures[user_classes[own_users], item_classes[own_items]] == 0
@@ -121,6 +131,19 @@ def find_eligibility(snapshot: Snapshot) -> Eligibility:
         counts=allowed_counts - np.bincount(own_users, minlength=len(users)),
         removed={name: int(count) for name, count in zip(FILTERS, removed, strict=True) if name},
     )
+
+
+def _excluded_pairs(snapshot: Snapshot, answers: list[Answer]) -> pl.DataFrame:
+    """By each user's history and by the team's own filters, sorted by user and item."""
+    config = snapshot.settings.filters
+    excluded = snapshot.query("lists/exclusions", since=snapshot.since, **config.model_dump())
+    own = [
+        pl.DataFrame({"user_index": answer.users, "item_index": answer.items, "filter_name": "own"})
+        for answer in answers
+        if answer.users is not None
+    ]
+    pair = ["user_index", "item_index"]
+    return pl.concat([excluded, *own]).unique(pair, keep="first").sort(pair) if own else excluded
 
 
 def _classes(rows: pl.DataFrame) -> tuple[pl.DataFrame, Ints]:

@@ -35,6 +35,8 @@ def in_parallel(work: Callable[[T], R], blocks: Iterable[T]) -> list[R]:
     first, *rest = blocks
     # Alone, so that what it fits on demand is fitted once, and with every core.
     results = [work(first)]
+    if not rest:
+        return results
     pool = ThreadPoolExecutor(os.cpu_count(), initializer=faiss.omp_set_num_threads, initargs=(1,))
     with threadpool_limits(1, "blas"), pool:
         return results + list(pool.map(work, rest))

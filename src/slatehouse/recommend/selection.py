@@ -21,7 +21,7 @@ def select(build: Build, candidates: Candidates, scores: Floats) -> Ints:
         engaged = build.category_engagements.of(candidates.users, categories)
         category_shares = engaged / np.repeat(np.maximum(history_lengths, 1), np.diff(starts))
     # Equal scores keep the order of item ids, which has nothing to do with any label.
-    order = np.lexsort((-scores, candidates.users))
+    order = best_first(starts, scores)
     picks: Ints = _greedy(
         starts,
         scores[order],
@@ -39,6 +39,16 @@ def select(build: Build, candidates: Candidates, scores: Floats) -> Ints:
 
 
 @njit(cache=True, nogil=True)
+def best_first(starts: Ints, scores: Floats) -> Ints:
+    """The order that sorts each user's scores, and leaves equal ones as they were."""
+    order = np.empty(len(scores), np.int64)
+    for user in range(len(starts) - 1):
+        first, end = starts[user], starts[user + 1]
+        order[first:end] = first + np.argsort(-scores[first:end], kind="mergesort")
+    return order
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
 def _greedy(
     starts: Ints,
     scores: Floats,
@@ -75,7 +85,7 @@ def _greedy(
                     same_category[c] += categories[pick] == categories[c]
                     is_capped = categories[c] > 0 and same_category[c] >= category_cap
                     is_out[c] = is_capped or groups[pick] == groups[c]
-                    cosine = 0.0
+                    cosine = np.float32(0)
                     for d in range(content.shape[1] if diversity[user] > 0 else 0):
                         cosine += content[items[pick], d] * content[items[c], d]
                     redundancy[c] = max(redundancy[c], cosine)

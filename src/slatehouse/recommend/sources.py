@@ -67,6 +67,12 @@ def _in_order(name: str) -> Source:
     return lambda build, users, depth: np.tile(build.item_orders[name][:depth], (len(users), 1))
 
 
+def _own(build: Build, users: Ints, depth: int) -> Ints:
+    # Each function's best, then each one's second best, and so on.
+    tops = [proposals.top(users, depth) for proposals in build.own_proposals]
+    return np.stack(tops, axis=2).reshape(len(users), -1)
+
+
 def _random(build: Build, users: Ints, depth: int) -> Ints:
     items = build.eligibility.items
     keys = build.lottery_keys[users, None]
@@ -77,6 +83,7 @@ def _random(build: Build, users: Ints, depth: int) -> Ints:
 
 # An item that several propose is credited to the first. `refill` tops up what is too short.
 SOURCES: dict[str, Source] = {
+    "own": _own,
     "als": _als,
     "bpr": _bpr,
     "content": _content,
