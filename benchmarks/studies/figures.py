@@ -28,7 +28,9 @@ def draw_figures(findings):
             f.ann.drop_nulls("probes"), "probes", "recall", "Probes", "Index recall", WIDTH
         ),
         "cold": _cold,
-        "time": lambda f: charts.bars(f.timings, "stage", "seconds", "Seconds", ".1f", 150),
+        "time": lambda f: charts.bars(
+            f.timings, "stage", "share", "Share of the night", ".0%", 150
+        ),
     }
     return {
         name: charts.side_by_side([panel(f).properties(title=log) for log, f in findings.items()])

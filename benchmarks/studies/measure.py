@@ -70,7 +70,9 @@ def study(log):
         ),
         funnel=database.select("from eval_funnel where step is not null order by step"),
         ann=database.select("from eval_ann order by probes nulls last"),
-        timings=database.frame("report/stage_seconds", release_id=record.release_id),
+        timings=database.frame("report/stage_seconds", release_id=record.release_id).with_columns(
+            share=pl.col("seconds") / pl.sum("seconds")
+        ),
         variations=variations,
         configs={name: list(some) for name, some in configs.items()},
         ceilings=ceilings.join(

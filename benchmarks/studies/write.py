@@ -40,7 +40,6 @@ def write_report(findings, root):
         collapse=_worst_collapse(findings),
         predictions=judge_predictions(findings),
         machine=f"{os.cpu_count()} {platform.machine()} cores",
-        load=os.getloadavg()[1],
         charts=CHART_FOLDER,
         look=lookup,
         words=summary,
