@@ -32,17 +32,21 @@ def rounds_chart(rows: pl.DataFrame) -> alt.HConcatChart:
 
 def examination_chart(rows: pl.DataFrame, title: str) -> alt.LayerChart:
     """A line for each `method`, with the interval of the one that `is_used`."""
+    # The legend would otherwise be as faint as the band.
+    legend = alt.Legend(title=None, symbolOpacity=1)
     base = alt.Chart(rows.select("method", "position", "examination", "ci_low", "ci_high")).encode(
         x=_counted("position", "Position"),
-        color=alt.Color("method:N", scale=alt.Scale(range=_COLOURS), title=None, sort=None),
+        color=alt.Color("method:N", scale=alt.Scale(range=_COLOURS), legend=legend, sort=None),
     )
     used = alt.FieldOneOfPredicate(
         field="method", oneOf=list(set(rows.filter("is_used")["method"]))
     )
     band = base.transform_filter(used).mark_area(opacity=0.15)
+    # EM is dashed, because it often lies on the harvested curve.
+    dashes = alt.ExprRef("datum.method == 'em' ? [4, 4] : [1, 0]")
     return alt.LayerChart(
         layer=[
-            base.mark_line().encode(y=alt.Y("examination:Q", title="Examination")),
+            base.mark_line(strokeDash=dashes).encode(y=alt.Y("examination:Q", title="Examination")),
             band.encode(y=alt.Y("ci_low:Q", title="Examination"), y2="ci_high:Q"),
         ],
         title=title,
