@@ -18,7 +18,7 @@ def check_randomisation(trial: Trial) -> list[Note]:
         return [_sample_ratio([more, fewer], [0.5, 0.5], found)]
     counts = [int(trial.is_in(arm).sum()) for arm in trial.shares]
     found = ", ".join(
-        f"{arm} {count:,} ({share:.0%} planned)"
+        f"{count:,} in {arm} ({share:.0%} planned)"
         for (arm, share), count in zip(trial.shares.items(), counts, strict=True)
     )
     return [_sample_ratio(counts, list(trial.shares.values()), found), _both_arms(trial)]
