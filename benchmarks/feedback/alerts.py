@@ -106,7 +106,3 @@ def main():
         false = [len(alerts_of(*traffic(107, seed, kind))) for seed in range(SEEDS)]
         lines.append([kind, "false alerts in 100 days", *false])
     print_table(["traffic", "measure", *(f"seed {n}" for n in range(SEEDS))], lines)
-
-
-if __name__ == "__main__":
-    main()

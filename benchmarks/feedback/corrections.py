@@ -1,7 +1,8 @@
-"""Each training correction against the defaults, on true preferences."""
+"""Each training correction against the defaults, on true preferences, over several seeds."""
 
-import sys
 from dataclasses import replace
+
+import numpy as np
 
 from benchmarks.feedback.support import known_logs
 from benchmarks.sites import SHOP, SITES
@@ -14,6 +15,8 @@ from slatehouse.recommend.lists import recommend
 from slatehouse.simulation.site import Site
 from slatehouse.simulation.truth import share_of_ideal
 
+SIZE = {"users": 2000, "items": 1500}
+SEEDS = 3
 SCORED_USERS = 1000
 STUDIED = {
     **{name: SITES[name] for name in ("personalised logs", "fast news", "other click law")},
@@ -47,24 +50,25 @@ def measure(site):
             if correction != "none":
                 # These differ only in how the ranker is fitted to the same features.
                 build.values["ranker_features"] = base.ranker_features
-            by_position.append(f"{quality(build):.3f}")
+            by_position.append(quality(build))
         for overrides in RETRIEVAL.values():
             build = changed(overrides)
             whole = quality(build) if overrides else default
             alone = quality(build.with_settings(baseline_settings(build.settings, "als")))
-            by_retrieval.append(f"{whole:.3f} ({alone:.3f})")
+            by_retrieval.append((whole, alone))
     return by_position, by_retrieval
 
 
 def main():
-    rows = {}
+    by_position, by_retrieval = [], []
     for name, (kind, spec) in STUDIED.items():
-        rows[name] = measure(kind(spec))
-        print(name, *rows[name], file=sys.stderr)
-    print_table(["site", *POSITION], ([name, *row[0]] for name, row in rows.items()))
+        runs = [measure(kind(replace(spec, seed=seed, **SIZE))) for seed in range(SEEDS)]
+        position, retrieval = map(np.array, zip(*runs, strict=True))
+        gains = position[:, POSITION.index("feature")] - position[:, POSITION.index("none")]
+        means = (f"{mean:.3f}" for mean in position.mean(axis=0))
+        by_position.append([name, *means, f"{gains.min():+.3f} to {gains.max():+.3f}"])
+        means = (f"{whole:.3f} ({alone:.3f})" for whole, alone in retrieval.mean(axis=0))
+        by_retrieval.append([name, *means])
+    print_table(["site", *POSITION, "feature less none, by seed"], by_position)
     print("\nThe whole pipeline (ALS alone)")
-    print_table(["site", *RETRIEVAL], ([name, *row[1]] for name, row in rows.items()))
-
-
-if __name__ == "__main__":
-    main()
+    print_table(["site", *RETRIEVAL], by_retrieval)

@@ -41,7 +41,3 @@ def main():
                 worst = np.sort(rows["worst"].to_numpy()).round(3)
                 lines.append([name, method, *worst, f"{rows['covered'].mean():.0%}"])
     print_table(["logs", "method", "worst error", *[""] * (SEEDS - 1), "intervals cover"], lines)
-
-
-if __name__ == "__main__":
-    main()

@@ -70,7 +70,3 @@ def main():
         shares = ["" if figure is None else f"{figure:.1%}" for figure in figures]
         lines.append([name, *shares, rows["ci_low"].count()])
     print_table(["estimator", "bias", "RMS error", "intervals cover", "intervals given"], lines)
-
-
-if __name__ == "__main__":
-    main()
