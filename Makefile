@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEER := .venv-peer/.installed
 
-.PHONY: install demo test lint format reference pins benchmark-quality
+.PHONY: install demo test lint format reference pins benchmark-quality benchmark-speed
 
 install: $(INSTALLED)
 
@@ -17,8 +17,9 @@ $(INSTALLED): pyproject.toml requirements.txt
 demo: $(INSTALLED)
 	$(BIN)/slatehouse demo
 
+# Two workers share the cores, so idle library threads must sleep rather than spin.
 test: lint
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --quiet
+	OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile --quiet
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -45,3 +46,6 @@ $(PEER): benchmarks/peer/requirements.txt | $(INSTALLED)
 
 benchmark-quality: $(PEER)
 	$(BIN)/python -m benchmarks.quality --peer-python .venv-peer/bin/python
+
+benchmark-speed: $(PEER)
+	$(BIN)/python -m benchmarks.speed

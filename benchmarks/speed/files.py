@@ -25,6 +25,8 @@ class Files:
     items: int = 50_000
     impressions: int = 25_000_000
     days: int = 30
+    first_day: int = 0
+    """Earlier days are not delivered."""
 
     @property
     def folder(self):
@@ -60,7 +62,8 @@ class Files:
     def deliver(self, project, log, days):
         """Link the catalogue and a log's first days into a project."""
         (project / log).mkdir(parents=True, exist_ok=True)
-        for path in [*sorted((self.folder / log).iterdir())[:days], self.folder / "items.parquet"]:
+        logged = sorted((self.folder / log).iterdir())[self.first_day : days]
+        for path in [*logged, self.folder / "items.parquet"]:
             link = project / path.relative_to(self.folder)
             if not link.exists():
                 link.symlink_to(path)

@@ -66,4 +66,7 @@ def _evaluate(night: Night, record: ReleaseRecord, period: Period) -> None:
     log.info("  evaluating %s", record.release_id)
     release = as_built(night.project.lake, record)
     is_own = record.release_id == night.release.release_id
+    if not is_own:
+        # Or two nights' models would be in memory at once. What is needed again is loaded again.
+        night.build.values.clear()
     write_evaluation(release, night.build if is_own else Build.of(release), period)

@@ -1,7 +1,8 @@
 """The gates on candidates and lists. Each shows its table to the audits as the view `listed`."""
 
 from slatehouse.expectations.collapse import NO_COLLAPSE
-from slatehouse.expectations.rule import ReleaseRule, Rule, Suite, audit
+from slatehouse.expectations.evidence import Evidence
+from slatehouse.expectations.rule import Offenders, ReleaseRule, Rule, Suite, audit
 from slatehouse.expectations.structure import structure_rules
 from slatehouse.lake.tables.release import (
     CANDIDATES,
@@ -34,8 +35,16 @@ _UNSEEN: ReleaseRule = Rule(
     "No user is offered an item that they engaged with or dismissed, unless the filters allow it.",
     audit("lists/seen_items"),
 )
+
+
+def _repeated_items(evidence: Evidence) -> Offenders:
+    if evidence.database.may_repeat("listed", ("owner_id", "item_id")):
+        return evidence.audit("lists/repeated_items")
+    return Offenders.of([])
+
+
 _UNREPEATED: ReleaseRule = Rule(
-    "items_are_not_repeated", "No list holds an item twice.", audit("lists/repeated_items")
+    "items_are_not_repeated", "No list holds an item twice.", _repeated_items
 )
 
 CANDIDATES_SUITE = Suite(

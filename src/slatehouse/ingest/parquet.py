@@ -3,14 +3,17 @@
 from pathlib import Path
 from typing import Any
 
-from slatehouse.lake.database import PARQUET_OPTIONS, Database, quote_text
+from slatehouse.lake.database import Database, quote_text
 from slatehouse.lake.files import replacing
+
+# Bloom filters cost a fifth of the time to write, and whole scans never use them.
+_OPTIONS = "format parquet, use_tmp_file false, write_bloom_filter false"
 
 
 def write_select(database: Database, select: str, path: Path, **parameters: Any) -> int:
     """Replace `path` with the rows of a select. Returns their number."""
     with replacing(path) as scratch:
-        target = f"{quote_text(str(scratch))} ({PARQUET_OPTIONS})"
+        target = f"{quote_text(str(scratch))} ({_OPTIONS})"
         ((count,),) = database.execute(f"copy ({select}\n) to {target}", **parameters).fetchall()
     return int(count)
 

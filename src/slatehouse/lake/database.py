@@ -4,21 +4,17 @@ import glob
 import re
 import uuid
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import duckdb
 
-from slatehouse.lake.files import replacing
 from slatehouse.lake.table import Table
 
 if TYPE_CHECKING:
     import polars as pl
-
-# Bloom filters cost a fifth of the time to write, and whole scans never use them.
-PARQUET_OPTIONS = "format parquet, use_tmp_file false, write_bloom_filter false"
 
 
 @cache
@@ -50,18 +46,23 @@ class Database:
     """Query files are named by their path under `sql/`. Parameters they do not use are ignored."""
 
     def __init__(self, timezone: str, spill_folder: Path, memory_gb: float = 2) -> None:
-        self.connection = duckdb.connect(
+        self._timezone, self._spill_folder, self._memory_gb = timezone, spill_folder, memory_gb
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
-                "memory_limit": f"{memory_gb}GiB",
+                "memory_limit": f"{self._memory_gb}GiB",
                 "python_enable_replacements": False,
                 # Files are replaced in place, within the resolution of the cache's timestamps.
                 "enable_external_file_cache": False,
-                "temp_directory": f"{spill_folder}-{uuid.uuid4().hex}",
+                "temp_directory": f"{self._spill_folder}-{uuid.uuid4().hex}",
             }
         )
-        self.connection.execute("set enable_progress_bar = false")
-        self.connection.execute(f"set timezone = {quote_text(timezone)}")
+        connection.execute("set enable_progress_bar = false")
+        connection.execute(f"set timezone = {quote_text(self._timezone)}")
+        return connection
 
     def execute(self, statement: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
         return self.connection.execute(statement, _used(statement, parameters))
@@ -124,19 +125,8 @@ class Database:
 
         Optional columns that the rows lack are null. Returns the number of rows.
         """
-        constants = constants or {}
-        if not isinstance(rows, str):
-            self.register("rows_to_write", rows)
-            rows = "rows_to_write"
-        present = self.connection.table(rows).columns
-        values = {c.name: "null" for c in table.columns if not c.is_required}
-        values |= {name: quote_name(name) for name in present}
-        values |= {name: f"${name}" for name in constants}
-        columns = ", ".join(
-            f"cast({values[c.name]} as {c.type}) as {quote_name(c.name)}" for c in table.columns
-        )
-        with replacing(path) as scratch:
-            target = f"{quote_text(str(scratch))} ({PARQUET_OPTIONS})"
-            copy = f"copy (select {columns} from {rows}) to {target}"
-            ((count,),) = self.connection.execute(copy, dict(constants)).fetchall()
-        return int(count)
+        from slatehouse.lake.frames import write_frame
+
+        frame = self.select(f"from {rows}") if isinstance(rows, str) else rows
+        write_frame(table, frame, path, constants or {})
+        return len(frame)

@@ -114,12 +114,7 @@ class Release:
     def journal(self, table: Table, rows: pl.DataFrame, part: str = "part-0") -> None:
         """Write rows that are visible at once, whatever becomes of the release."""
         path = self.lake.folder(table, self.release_id) / f"{part}.parquet"
-        self._journal_writer.write(table, rows, path, self._stamp)
-
-    @cached_property
-    def _journal_writer(self) -> Database:
-        """A run writes to the journal dozens of times, and connecting costs more than writing."""
-        return self.lake.connect()
+        self.lake.connect().write(table, rows, path, self._stamp)
 
     def record(self, status: Status, note: str | None) -> None:
         """Recording `published` is the one step that makes the release's tables visible."""

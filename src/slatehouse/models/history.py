@@ -70,8 +70,9 @@ class Exposures:
 
     @classmethod
     def of(cls, rows: pl.DataFrame, anonymous: int, heavy_user_factor: float) -> "Exposures":
+        """Empties `rows` as it goes, so that they are never in memory twice."""
         users, items, days, positions, surfaces, is_chosen, is_dismissed = (
-            column.to_numpy(writable=True) for column in rows
+            rows.drop_in_place(name).to_numpy(writable=True) for name in rows.columns
         )
         loads = np.bincount(users, minlength=anonymous + 1)
         loads[anonymous] = 0

@@ -90,5 +90,7 @@ def ask(
                 maintain_order="left",
             )
     users, items = (rows[side].to_numpy() if side in rows else None for side in ("_user", "_item"))
-    values = rows["value"].cast(pl.Float64) if required == "value" else pl.Series([], dtype=pl.Float64)
+    values = (
+        rows["value"].cast(pl.Float64) if required == "value" else pl.Series([], dtype=pl.Float64)
+    )
     return Answer(users, items, values.fill_nan(0).fill_null(0).to_numpy())

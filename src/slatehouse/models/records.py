@@ -114,9 +114,11 @@ class Records(Parts):
     @part()
     def engagements(self) -> Engagements:
         self.known.database.register("retrieval_pool", self.retrieval_pool)
-        return Engagements.of(
-            self.query("models/engagements"), len(self.audience), len(self.catalogue)
-        )
+        rows = self.query("models/engagements")
+        # Its ids, as text, take three times the memory of what is kept.
+        self.known.database.connection.unregister("retrieval_pool")
+        del self.values["retrieval_pool"]
+        return Engagements.of(rows, len(self.audience), len(self.catalogue))
 
     @part()
     def exposures(self) -> Exposures:

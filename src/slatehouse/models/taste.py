@@ -23,6 +23,7 @@ SWEEPS = 12
 PLAIN_SWEEPS = 4
 LATENT_FACTORS = 16
 AGE_BUCKETS = 20
+CACHED_OWNERS = 2048
 # Precisions are 1 / prior variance, in log-odds.
 CONTEXT_PRECISION = 4.0
 STARTING_PRECISION = 2.5
@@ -125,8 +126,13 @@ class _Side:
         return 1 / (self.information[:, columns] + self.precision[:, columns])
 
     def learn_prior(self, columns: slice) -> None:
-        determined = (self.information[:, columns] * self.variance(columns)).sum(axis=0)
-        squares = (self.values[:, columns] ** 2).sum(axis=0)
+        determined, squares = np.zeros((2, len(self.values[0, columns])))
+        # A few rows at a time, which spares several copies of them all.
+        for start in range(0, len(self.values), CACHED_OWNERS):
+            cells = (slice(start, start + CACHED_OWNERS), columns)
+            information = self.information[cells]
+            determined += (information / (information + self.precision[cells])).sum(axis=0)
+            squares += (self.values[cells] ** 2).sum(axis=0)
         # One pseudo-observation at the present value steadies small logs.
         estimate = (determined + 1) / (squares + 1 / self.precision[0, columns])
         self.precision[:, columns] = np.clip(estimate, *PRECISION_BOUNDS)

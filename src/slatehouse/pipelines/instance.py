@@ -45,6 +45,10 @@ class EventLog(SqliteEventLogStorage):
     def _open(self, shard: str) -> sqlalchemy.Engine:
         waiting = {"timeout": SQLITE_BUSY_TIMEOUT_SECONDS}
         engine = sqlalchemy.create_engine(self.conn_string_for_shard(shard), connect_args=waiting)
+        # With a write-ahead log, this risks only the last events, and only in a power cut.
+        sqlalchemy.event.listen(
+            engine, "connect", lambda opened, _: opened.execute("pragma synchronous = normal")
+        )
         if shard not in self._initialized_dbs:
             self._initdb(engine)
             self._initialized_dbs.add(shard)

@@ -61,12 +61,12 @@ def make_lists(build: Build, candidates: Candidates, explores: bool = True) -> p
     """A row for each slot, with the columns of `recommendations` that differ from row to row."""
     block, config = candidates.block, build.settings.exploration
     candidates, scores, chosen = _choose(build, candidates)
-    if not explores:
-        slots = Slots.fixed(chosen)
-    elif config.method == "thompson":
+    if explores and config.method == "thompson":
         slots = explore_by_thompson(build, candidates, scores)
-    else:
+    elif explores and (config.share or config.shuffled_share):
         slots = explore_uniformly(build, block, chosen)
+    else:
+        slots = Slots.fixed(chosen)
 
     rows, ranks = np.nonzero(slots.items >= 0)
     users, items, is_random = block[rows], slots.items[rows, ranks], slots.is_random[rows, ranks]

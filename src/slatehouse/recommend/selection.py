@@ -22,6 +22,10 @@ def select(build: Build, candidates: Candidates, scores: Floats) -> Ints:
         category_shares = engaged / np.repeat(np.maximum(history_lengths, 1), np.diff(starts))
     # Equal scores keep the order of item ids, which has nothing to do with any label.
     order = best_first(starts, scores)
+    has_rules = config.calibration or config.category_cap or config.collapse_duplicates
+    if not has_rules and not diversity.any():
+        places = starts[:-1, None] + np.arange(build.settings.lists.size)
+        return np.append(order, -1)[np.where(places < starts[1:, None], places, -1)]
     picks: Ints = _greedy(
         starts,
         scores[order],
@@ -71,10 +75,13 @@ def _greedy(
     is_out = np.zeros(len(scores), np.bool_)
     for user in range(len(starts) - 1):
         first, end = starts[user], starts[user + 1]
+        first_open = first
         for slot in range(min(size, end - first)):
             best, best_value = -1, -np.inf
             spread = max(scores[first] - scores[end - 1], 1e-12)
-            for c in range(first, end):
+            while first_open < end and is_out[first_open]:
+                first_open += 1
+            for c in range(first_open, end):
                 relevance = (1 - diversity[user]) * (scores[c] - scores[end - 1]) / spread
                 ceiling = (1 - calibration[user]) * relevance + calibration[user]
                 if ceiling <= best_value:
