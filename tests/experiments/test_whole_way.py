@@ -24,7 +24,7 @@ size = 5
 scorer = "weighted"
 weights.random = 1000
 [ranker]
-trees = 5
+min_slates = 1000000  # No arm uses the ranker, so none is fitted.
 [evaluation]
 baselines = []
 

@@ -21,6 +21,8 @@ from slatehouse.simulation.traffic import logged_day
 from tests.gates import support
 
 SETTINGS = support.SETTINGS.replace('users.path = "users.parquet"', 'scoring.scorer = "weighted"')
+# The weighted scorer needs no ranker, so none is fitted.
+SETTINGS = SETTINGS.replace("min_slates = 20", "min_slates = 1000000")
 ONE_LIST = ["sources = {als=0, content=0, interests=0, taste=0, co_engagement=0, trending=0}"]
 ONE_LIST += ["sources.popular=0", "sources.recent=5", "filters.allow_repeats=true"]
 

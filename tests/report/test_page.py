@@ -19,6 +19,8 @@ from tests.evaluation.support import CUTOFF, SPEC, value, write_small_project
 
 HOSTILE = "</text><script>alert(1)</script><b id=planted>{{7*7}}"
 OVERRIDES = ["scoring.scorer=weighted", "evaluation.baselines=['popularity']"]
+# The weighted scorer needs no ranker, so none is fitted.
+OVERRIDES += ["ranker.min_slates=1000000"]
 
 
 @pytest.fixture(scope="module")
