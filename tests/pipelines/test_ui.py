@@ -8,12 +8,14 @@ import sys
 import time
 from contextlib import contextmanager
 
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
 from tests.sites import query, write_recent_project
 
 PATIENCE_SECONDS = 240
+RULE = "logged_propensities_are_chances"
 
 
 def wait_until(condition):
@@ -43,11 +45,25 @@ def serving(folder):
     assert not is_listening(port)
 
 
-def test_a_night_is_materialised_from_the_browser(tmp_path, browser_page):
+def materialise_latest(page, address):
+    """Returns how each finished run ended, newest first."""
+    page.goto(f"{address}/locations/slatehouse.definitions/jobs/nightly")
+    expect(
+        page.get_by_text("logs_are_complete").or_(page.get_by_text("At 03:00 AM")).first
+    ).to_be_visible()
+    page.get_by_role("button", name="Materialize all").click()
+    page.get_by_text("Latest", exact=True).click()
+    page.get_by_role("button", name="Launch 1 run").click()
+    expect(page.get_by_text("Partition selection")).to_be_hidden()
+    page.goto(f"{address}/runs")
+    return page.get_by_text(re.compile("^(Success|Failure)$"))
+
+
+def test_a_night_is_materialised_and_a_planted_fault_turns_its_check_red(tmp_path, browser_page):
     page, outside = browser_page, []
     midnight = write_recent_project(tmp_path)
     with (tmp_path / "slatehouse.toml").open("a") as settings:
-        settings.write('\n[schedule]\ncron = "0 3 29 2 *"\n')
+        settings.write('\n[schedule]\ncron = "0 3 29 2 *"\ntakedown_cron = "0 4 29 2 *"\n')
     page.set_default_timeout(1000 * PATIENCE_SECONDS)
     expect.set_options(timeout=1000 * PATIENCE_SECONDS)
     with serving(tmp_path) as address:
@@ -55,20 +71,24 @@ def test_a_night_is_materialised_from_the_browser(tmp_path, browser_page):
             lambda url: not url.startswith(address),
             lambda route: outside.append(route.request.url) or route.abort(),
         )
-        page.goto(f"{address}/locations/slatehouse.definitions/jobs/nightly")
-        expect(page.get_by_text("At 03:00 AM").first).to_be_visible()
-        page.get_by_role("button", name="Materialize all").click()
-        page.get_by_text("Latest", exact=True).click()
-        page.get_by_role("button", name="Launch 1 run").click()
-        expect(page.get_by_text("Partition selection")).to_be_hidden()
 
-        page.goto(f"{address}/runs")
-        expect(page.get_by_text(re.compile("^(Success|Failure)$")).first).to_have_text("Success")
-        page.goto(f"{address}/assets/ranker_pool?view=checks")
-        expect(page.get_by_text("Succeeded").first).to_be_visible()
+        def check_is(status):
+            page.goto(f"{address}/assets/id_maps?view=checks&checkDetail={RULE}")
+            expect(page.get_by_role("row").filter(has_text=status).first).to_be_visible()
+
+        expect(materialise_latest(page, address).first).to_have_text("Success")
+        check_is("Succeeded")
+
+        fault = pl.read_parquet(tmp_path / "logs" / "day-003.parquet").head(1)
+        fault.with_columns(slate_id=pl.lit("planted"), propensity=1.5).write_parquet(
+            tmp_path / "logs" / "fault.parquet"
+        )
+        expect(materialise_latest(page, address)).to_have_text(["Failure", "Success"])
+        check_is("Failed")
     assert outside == []
-    assert query(tmp_path, "select cutoff from releases where is_live") == [
-        {"cutoff": midnight.isoformat()}
+    assert query(tmp_path, "select cutoff, status, is_live from releases order by recorded_at") == [
+        {"cutoff": midnight.isoformat(), "status": "published", "is_live": True},
+        {"cutoff": midnight.isoformat(), "status": "blocked", "is_live": False},
     ]
 
 

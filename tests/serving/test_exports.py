@@ -1,5 +1,7 @@
 import csv
 import json
+import re
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -50,6 +52,10 @@ def test_servers_hold_ids_exactly_and_keep_grants_and_views(tmp_path, servers):
     assert servers.postgres_slots() == servers.redis_slots() == live_slots(project.lake)
     assert lists_of(servers.redis_slots()) == AWKWARD
     assert servers.postgres.execute("select count(*) from slatehouse.theirs").fetchone() == (8,)
+    manual = (Path(__file__).parents[2] / "docs" / "serving.md").read_text()
+    query = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)[0].replace("$1", "%(user)s")
+    for user, items in (("007", AWKWARD["007"]), ("7", AWKWARD[None])):
+        assert [row[0] for row in servers.postgres.execute(query, {"user": user})] == items
     similar = json.loads(servers.redis.hget("slatehouse:similar_items", "seed"))
     assert similar["items"] == [{"rank": 1, "item_id": "+cmd", "score": 0.5}]
     assert [servers.redis.ttl(key) for key in servers.redis.scan_iter()] == [-1, -1]

@@ -9,14 +9,14 @@ from typing import Any
 import dagster as dg
 
 from slatehouse.assets.context import Slatehouse
+from slatehouse.assets.previews import ROW_COUNT as ROW_COUNT
 from slatehouse.assets.previews import preview
 from slatehouse.lake.days import day_of
 from slatehouse.lake.store import LIVE_TABLES
-from slatehouse.lake.table import Table
+from slatehouse.lake.table import Scope, Table
 from slatehouse.lake.tables import TABLES
 from slatehouse.night import Night
 
-ROW_COUNT = "dagster/row_count"
 Metadata = Mapping[str, Any]
 
 log = logging.getLogger(__name__)
@@ -64,8 +64,12 @@ class NightlyAsset:
         log.info("%s %s", day_of(release.cutoff, night.project.settings.zone), name)
         with night.stage(name):
             metadata |= self.work(night)
-        if table := TABLES.get(name):
-            metadata |= preview(release.lake, table, release.files(table))
+        lake = release.lake
+        if name in LIVE_TABLES and lake.live_files[name].exists():
+            metadata |= preview(lake, LIVE_TABLES[name], [lake.live_files[name]])
+        elif table := TABLES.get(name):
+            paths = lake.files(table) if table.scope is Scope.LAKE else release.files(table)
+            metadata |= preview(lake, table, paths)
         return metadata
 
 

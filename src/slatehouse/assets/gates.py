@@ -13,11 +13,12 @@ from slatehouse.expectations.suites import SUITES, own_suite
 from slatehouse.night import Night
 
 
-def gate_checks() -> list[dg.AssetChecksDefinition]:
-    return [*map(_checks_of, SUITES), own_gates]
+def gate_checks(key_prefix: Sequence[str] = ()) -> list[dg.AssetChecksDefinition]:
+    """Renaming assets misses those that a check only waits for, so they get their prefix here."""
+    return [*(_checks_of(suite, key_prefix) for suite in SUITES), _own_checks(key_prefix)]
 
 
-def _checks_of(suite: Suite) -> dg.AssetChecksDefinition:
+def _checks_of(suite: Suite, key_prefix: Sequence[str]) -> dg.AssetChecksDefinition:
     @dg.multi_asset_check(
         name=f"{suite.stage}_gates",
         specs=[
@@ -25,7 +26,7 @@ def _checks_of(suite: Suite) -> dg.AssetChecksDefinition:
                 rule.name,
                 asset=suite.stage,
                 description=rule.statement,
-                additional_deps=suite.waits_for,
+                additional_deps=[[*key_prefix, name] for name in suite.waits_for],
                 blocking=True,
             )
             for rule in suite.rules
@@ -44,27 +45,32 @@ def _checks_of(suite: Suite) -> dg.AssetChecksDefinition:
     return checks
 
 
-# A run's settings may differ from those that the graph was loaded with, so these share one check.
-@dg.multi_asset_check(
-    specs=[
-        dg.AssetCheckSpec(
-            "own_gates",
-            asset="recommendations",
-            description="The project's own gates, from [gates.own] in slatehouse.toml.",
-            additional_deps=["fallback_recommendations", "similar_items"],
-            blocking=True,
-        )
-    ]
-)
-def own_gates(
-    context: dg.AssetCheckExecutionContext, slatehouse: Slatehouse
-) -> Iterator[dg.AssetCheckResult]:
-    with slatehouse.attempt(context):
-        night = slatehouse.night(context)
-        suite = own_suite(night.project.settings)
-        outcomes = night.check(suite) if suite.rules else []
-        yield _result(night, "own_gates", outcomes)
-        raise_if_failed(outcomes, night.release)
+def _own_checks(key_prefix: Sequence[str]) -> dg.AssetChecksDefinition:
+    """A run's settings may differ from those that the graph was loaded with, so they share one."""
+    waits_for = ("fallback_recommendations", "similar_items")
+
+    @dg.multi_asset_check(
+        specs=[
+            dg.AssetCheckSpec(
+                "own_gates",
+                asset="recommendations",
+                description="The project's own gates, from [gates.own] in slatehouse.toml.",
+                additional_deps=[[*key_prefix, name] for name in waits_for],
+                blocking=True,
+            )
+        ]
+    )
+    def own_gates(
+        context: dg.AssetCheckExecutionContext, slatehouse: Slatehouse
+    ) -> Iterator[dg.AssetCheckResult]:
+        with slatehouse.attempt(context):
+            night = slatehouse.night(context)
+            suite = own_suite(night.project.settings)
+            outcomes = night.check(suite) if suite.rules else []
+            yield _result(night, "own_gates", outcomes)
+            raise_if_failed(outcomes, night.release)
+
+    return own_gates
 
 
 def _result(night: Night, name: str, outcomes: Sequence[Outcome]) -> dg.AssetCheckResult:

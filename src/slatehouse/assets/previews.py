@@ -10,6 +10,7 @@ from slatehouse.lake.database import quote_name
 from slatehouse.lake.store import Lake
 from slatehouse.lake.table import Table
 
+ROW_COUNT = "dagster/row_count"
 PREVIEW_ROWS = 8
 PREVIEW_CHARACTERS = 80
 # The event log outlives the lake's rows, so nothing that could tell who a user is goes into it.
@@ -17,13 +18,18 @@ _PERSONAL = ("user_id", "slate_id", "cluster_id", "shown_at", "engaged_at")
 
 
 def preview(lake: Lake, table: Table, paths: Sequence[Path]) -> dict[str, Any]:
-    """A few rows of the first file. As a table, since Markdown would run users' text."""
+    """The row count and a few rows. Those go in a table, since Markdown would run users' text."""
+    if not paths:
+        return {}
     columns = [c for c in table.own_columns if c.name not in _PERSONAL and "[" not in c.type]
     names = [quote_name(column.name) for column in columns]
     cells = ", ".join(f"left({name}::varchar, {PREVIEW_CHARACTERS}) as {name}" for name in names)
     database = lake.connect()
-    database.mount(table, paths[:1])
+    database.mount(table, paths)
     rows = database.select(f"select {cells} from {table.name} limit {PREVIEW_ROWS}")
     schema = dg.TableSchema([dg.TableColumn(column.name, column.type) for column in columns])
     records = [dg.TableRecord(row) for row in rows.iter_rows(named=True)]
-    return {"preview": dg.MetadataValue.table(records, schema)} if records else {}
+    return {
+        ROW_COUNT: database.select(f"select count(*) from {table.name}").item(),
+        "preview": dg.MetadataValue.table(records, schema),
+    }

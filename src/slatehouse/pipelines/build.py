@@ -23,7 +23,7 @@ from slatehouse.config.loading import SETTINGS_FILE
 from slatehouse.config.settings import Settings
 from slatehouse.lake.store import LIVE_TABLE
 from slatehouse.lake.tables.inputs import EVENTS, IMPRESSIONS
-from slatehouse.pipelines.jobs import Steps, asset_jobs
+from slatehouse.pipelines.jobs import asset_jobs
 from slatehouse.pipelines.sweep import sweep_job
 from slatehouse.pipelines.triggers import schedules, sensors
 from slatehouse.project import Project
@@ -32,15 +32,19 @@ from slatehouse.project import Project
 EARLIEST_UNINGESTED_DAY = date(2000, 1, 1)
 
 
-def definitions_for(folder: Path) -> dg.Definitions:
-    """In a folder that is not a project yet the graph still loads, and a run says what to do."""
+def definitions_for(folder: Path, key_prefix: str | None = None) -> dg.Definitions:
+    """`key_prefix` keeps assets such as `users` apart from a deployment's own.
+
+    In a folder that is not a project yet the graph still loads, and a run says what to do.
+    """
     is_project = (folder / SETTINGS_FILE).exists()
-    return build_definitions(
-        Project.load(folder) if is_project else Project(folder.resolve(), Settings())
-    )
+    project = Project.load(folder) if is_project else Project(folder.resolve(), Settings())
+    return build_definitions(project, key_prefix=key_prefix)
 
 
-def build_definitions(project: Project, includes_today: bool = False) -> dg.Definitions:
+def build_definitions(
+    project: Project, includes_today: bool = False, key_prefix: str | None = None
+) -> dg.Definitions:
     """`includes_today` adds the unfinished day, for a release at an instant within it."""
     settings = project.settings
     logged_days = [*project.lake.day_files(IMPRESSIONS), *project.lake.day_files(EVENTS)]
@@ -55,17 +59,22 @@ def build_definitions(project: Project, includes_today: bool = False) -> dg.Defi
         for declared in vars(module).values()
         if isinstance(declared, NightlyAsset)
     ]
-    steps = Steps(
+    assets = [
         inputs.ingest,
-        [_with_freshness(asset, settings) for asset in nightly_assets],
+        *(_with_freshness(asset, settings) for asset in nightly_assets),
         operations.refreshed_recommendations,
         operations.exports,
         operations.retained_releases,
-    )
-    jobs = asset_jobs(project, steps)
+        report,
+        *gate_checks([key_prefix] if key_prefix else []),
+        feedback.monitors_are_steady,
+    ]
+    if key_prefix:
+        keys = {key: key.with_prefix(key_prefix) for asset in assets for key in asset.keys}
+        assets = [asset.with_attributes(asset_key_replacements=keys) for asset in assets]
+    jobs = asset_jobs(project, assets)
     return dg.Definitions(
-        assets=[steps.ingest, *steps.night, steps.refresh, steps.exports, steps.retention, report],
-        asset_checks=[*gate_checks(), feedback.monitors_are_steady],
+        assets=assets,
         jobs=[*jobs.values(), sweep_job],
         schedules=schedules(project, jobs),
         sensors=sensors(project, jobs),

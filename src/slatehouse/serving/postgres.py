@@ -26,8 +26,10 @@ def write(edition: Edition, url: str, name: str) -> None:
                 connection.execute(SQL("create schema {}").format(Identifier(name)))
             for table, view in EXPORTED.items():
                 _replace_rows(connection, Identifier(name, table.name), table, edition, view)
+        # Giving space back would lock readers out, and the next export needs it anyway.
+        vacuum = SQL("vacuum (analyze, truncate false) {}")
         for table in EXPORTED:
-            connection.execute(SQL("vacuum (analyze) {}").format(Identifier(name, table.name)))
+            connection.execute(vacuum.format(Identifier(name, table.name)))
 
 
 def _listed(names: Iterable[str]) -> Composed:
