@@ -84,7 +84,7 @@ def test_a_month_runs_unattended_and_clients_never_see_a_partial_release(tmp_pat
         for day in range(FIRST + 1):
             month.deliver(day, logged_day(month.site, day))
         month.tick(SPEC.start + timedelta(days=FIRST + 1, hours=3))
-        with servers.polled(pause_seconds=0.02) as seen:
+        with servers.polled(pause_seconds=0.05) as seen:
             for day in range(FIRST + 1, SPEC.days):
                 live_through(month, day)
                 assert servers.postgres_slots() == servers.redis_slots() == live_slots(lake)

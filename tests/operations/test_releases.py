@@ -79,6 +79,9 @@ def test_retention_spares_what_is_served_and_keeps_old_metrics(tmp_path):
     assert set(database.select("from releases")["release_id"]) == kept | {old}
     assert len(database.select("from impressions")) == 1
 
+    publish(project, 8, LISTS)
+    assert retire_releases(project) == [refreshed, live, *recent, newest[0]]
+
 
 def test_missed_nights_are_those_since_the_last_release_that_no_run_tried(tmp_path):
     project = project_in(tmp_path)

@@ -11,7 +11,7 @@ from slatehouse.arrays import Bools, Floats, Ints, unit_rows
 from slatehouse.models.als import Factors
 from slatehouse.models.content import ContentVectors
 from slatehouse.models.history import Exposures
-from slatehouse.models.snapshot import day_number
+from slatehouse.models.records import day_number
 from slatehouse.models.taste import Taste
 from slatehouse.recommend.build import Build
 

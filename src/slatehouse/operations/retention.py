@@ -51,15 +51,15 @@ def _in_use(project: Project, records: list[ReleaseRecord]) -> set[str]:
     served = {lake.live_release_id(), *(held.release_id for held in Exports(project).held.values())}
     # A night is scored again until its horizon's logs are all in, which takes a further night.
     unscored = timedelta(days=settings.evaluation.horizon_days + 1)
-    return {
+    kept = {
         release_id
         for record in records
         if record in nights[-settings.retention.releases :]
-        or record in refreshes[-KEPT_REFRESHES:]
         or record.release_id in served
         or (record in nights and record.cutoff + unscored > nights[-1].cutoff)
         for release_id in (record.release_id, record.night_id)
     }
+    return kept | {r.release_id for r in refreshes[-KEPT_REFRESHES:] if r.night_id in kept}
 
 
 def _remove(lake: Lake, release_id: str, tables: list[Table]) -> None:
