@@ -14,6 +14,7 @@ import pytest
 
 from slatehouse.errors import GateError, PassingError, UserError
 from slatehouse.operations.faults import may_pass
+from slatehouse.operations.refresh import Refresh
 from slatehouse.pipelines.build import build_definitions
 from slatehouse.pipelines.launch import Launcher
 from slatehouse.serving import exports
@@ -101,6 +102,16 @@ def test_bad_logs_are_not_retried_or_quoted_and_hold_up_no_takedown(project, ins
     )
     build_definitions(project).resolve_sensor_def("failure_notice")(context.for_run_failure())
     assert notices[1] == notices[0]
+
+
+def test_a_refresh_is_exported_in_the_same_run(project, instance, monkeypatch):
+    def run(refresh, stages):
+        return bool(publish(project, 1.5, LISTS, refreshing=refresh.release.parent_id))
+
+    monkeypatch.setattr(Refresh, "run", run)
+    Launcher(project, ['export.to=["csv"]'], instance).refresh()
+    (held,) = exports.Exports(project).held.values()
+    assert project.lake.records(held.release_id)[0].is_refresh
 
 
 def test_only_faults_of_the_surroundings_may_pass():

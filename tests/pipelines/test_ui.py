@@ -48,9 +48,7 @@ def serving(folder):
 def materialise_latest(page, address):
     """Returns how each finished run ended, newest first."""
     page.goto(f"{address}/locations/slatehouse.definitions/jobs/nightly")
-    expect(
-        page.get_by_text("logs_are_complete").or_(page.get_by_text("At 03:00 AM")).first
-    ).to_be_visible()
+    expect(page.get_by_text("2 schedules/sensors")).to_be_visible()
     page.get_by_role("button", name="Materialize all").click()
     page.get_by_text("Latest", exact=True).click()
     page.get_by_role("button", name="Launch 1 run").click()
@@ -72,19 +70,20 @@ def test_a_night_is_materialised_and_a_planted_fault_turns_its_check_red(tmp_pat
             lambda route: outside.append(route.request.url) or route.abort(),
         )
 
-        def check_is(status):
+        def check_has(result):
             page.goto(f"{address}/assets/id_maps?view=checks&checkDetail={RULE}")
-            expect(page.get_by_role("row").filter(has_text=status).first).to_be_visible()
+            expect(page.get_by_text(result, exact=True).first).to_be_visible()
 
         expect(materialise_latest(page, address).first).to_have_text("Success")
-        check_is("Succeeded")
+        check_has("Passed")
 
         fault = pl.read_parquet(tmp_path / "logs" / "day-003.parquet").head(1)
         fault.with_columns(slate_id=pl.lit("planted"), propensity=1.5).write_parquet(
             tmp_path / "logs" / "fault.parquet"
         )
         expect(materialise_latest(page, address)).to_have_text(["Failure", "Success"])
-        check_is("Failed")
+        check_has("Failed")
+        expect(page.get_by_text("Succeeded", exact=True)).to_have_count(3)
     assert outside == []
     assert query(tmp_path, "select cutoff, status, is_live from releases order by recorded_at") == [
         {"cutoff": midnight.isoformat(), "status": "published", "is_live": True},

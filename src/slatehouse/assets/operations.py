@@ -20,7 +20,13 @@ REFRESH_STAGES = (
 )
 
 
-@dg.asset(group_name="serving", deps=["live_recommendations", "impressions", "events", "items"])
+# Nothing depends on this, or the UI would warn of it whenever a night is launched. Steps run one
+# at a time, so priorities put it before the export, and retention last.
+@dg.asset(
+    group_name="serving",
+    deps=["live_recommendations", "impressions", "events", "items"],
+    op_tags={"dagster/priority": 2},
+)
 def refreshed_recommendations(
     context: dg.AssetExecutionContext, slatehouse: Slatehouse
 ) -> dg.MaterializeResult[None]:
@@ -40,7 +46,7 @@ def refreshed_recommendations(
 # Ahead of evaluation, which servers have no need to wait for.
 @dg.asset(
     group_name="serving",
-    deps=["live_recommendations", "refreshed_recommendations", "items"],
+    deps=["live_recommendations", "items"],
     op_tags={"dagster/priority": 1},
 )
 def exports(
@@ -63,7 +69,8 @@ def exports(
 
 @dg.asset(
     group_name="serving",
-    deps=["eval_metrics", "alerts", "position_bias", "refreshed_recommendations"],
+    deps=["eval_metrics", "alerts", "position_bias"],
+    op_tags={"dagster/priority": -1},
 )
 def retained_releases(
     context: dg.AssetExecutionContext, slatehouse: Slatehouse

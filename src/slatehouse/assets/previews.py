@@ -8,7 +8,7 @@ import dagster as dg
 
 from slatehouse.lake.database import quote_name
 from slatehouse.lake.store import Lake
-from slatehouse.lake.table import Table
+from slatehouse.lake.table import Column, Table
 
 ROW_COUNT = "dagster/row_count"
 PREVIEW_ROWS = 8
@@ -22,8 +22,7 @@ def preview(lake: Lake, table: Table, paths: Sequence[Path]) -> dict[str, Any]:
     if not paths:
         return {}
     columns = [c for c in table.own_columns if c.name not in _PERSONAL and "[" not in c.type]
-    names = [quote_name(column.name) for column in columns]
-    cells = ", ".join(f"left({name}::varchar, {PREVIEW_CHARACTERS}) as {name}" for name in names)
+    cells = ", ".join(map(_shortened, columns))
     database = lake.connect()
     database.mount(table, paths)
     rows = database.select(f"select {cells} from {table.name} limit {PREVIEW_ROWS}")
@@ -33,3 +32,9 @@ def preview(lake: Lake, table: Table, paths: Sequence[Path]) -> dict[str, Any]:
         ROW_COUNT: database.select(f"select count(*) from {table.name}").item(),
         "preview": dg.MetadataValue.table(records, schema),
     }
+
+
+def _shortened(column: Column) -> str:
+    name = quote_name(column.name)
+    value = f"round({name}, 4)" if column.type == "double" else name
+    return f"left({value}::varchar, {PREVIEW_CHARACTERS}) as {name}"

@@ -28,9 +28,11 @@ def schedules(project: Project, jobs: Mapping[str, Any]) -> list[dg.ScheduleDefi
             "default_status": dg.DefaultScheduleStatus.RUNNING,
         }
 
-    @dg.schedule(**timing(NIGHTLY_JOB, config.cron))
+    @dg.schedule(
+        description="Builds the day just ended, after any nights that were missed.",
+        **timing(NIGHTLY_JOB, config.cron),
+    )
     def every_night(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest]:
-        """Builds the day just ended, after any nights that were missed."""
         from slatehouse.operations.due import missed_days
 
         last_day = context.scheduled_execution_time.date() - timedelta(days=1)
@@ -59,11 +61,11 @@ def schedules(project: Project, jobs: Mapping[str, Any]) -> list[dg.ScheduleDefi
 def sensors(project: Project, jobs: Mapping[str, Any]) -> list[dg.SensorDefinition]:
     @dg.sensor(
         job=jobs[NIGHTLY_JOB],
+        description="Builds a night once its schedule.ready_file or its late logs have come.",
         minimum_interval_seconds=SENSOR_SECONDS,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def logs_are_complete(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        """Builds a night once its `schedule.ready_file` is there, or its late logs have come."""
         from slatehouse.operations.due import ready_days
 
         if _is_under_way(project, context.instance, NIGHTLY_JOB):
