@@ -64,17 +64,22 @@ def main() -> None:
         print(*map(plain, str(error).split("\n")), sep="\n", file=sys.stderr)
         sys.exit(error.exit_status)
     except Exception as error:
-        if not (cause := _storage_failure(error)):
+        if not (cause := _machine_failure(error)):
             raise
-        print(plain(cause), file=sys.stderr)
+        print(cause, file=sys.stderr)
         sys.exit(1)
 
 
-def _storage_failure(error: BaseException) -> BaseException | None:
-    """The failed read or write behind an error, such as a full disk."""
+def _machine_failure(error: BaseException) -> str | None:
+    """What the machine failed to do behind an error, such as write to a full disk."""
     import sqlite3
 
     import duckdb
 
     kinds = (OSError, duckdb.IOException, sqlite3.OperationalError)
-    return next((cause for cause in causes_of(error) if isinstance(cause, kinds)), None)
+    for cause in causes_of(error):
+        if isinstance(cause, duckdb.OutOfMemoryException):
+            return "A query ran out of memory or of disk to spill to. Raise compute.memory_gb."
+        if isinstance(cause, kinds):
+            return plain(cause)
+    return None

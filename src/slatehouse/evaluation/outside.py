@@ -13,7 +13,7 @@ from slatehouse.evaluation.period import Period
 from slatehouse.evaluation.releases import as_built
 from slatehouse.evaluation.scorecard import Results, Scorecard
 from slatehouse.ingest.loose import select_from
-from slatehouse.lake.database import Database
+from slatehouse.lake.database import Database, read_sql
 from slatehouse.lake.release import known_for_release
 from slatehouse.lake.store import Lake
 from slatehouse.lake.tables.evaluation import EVAL_COMPARISONS, EVAL_METRICS
@@ -21,6 +21,7 @@ from slatehouse.lake.tables.release import RECOMMENDATIONS
 from slatehouse.recommend.build import Build
 
 _COLUMNS = [c for c in RECOMMENDATIONS.columns if c.name in ("user_id", "item_id", "rank")]
+_ONCE_A_LIST = ("item_id", "rank")
 
 
 def evaluate_lists(lake: Lake, files: Sequence[Path], cutoff: datetime, name: str) -> Results:
@@ -54,10 +55,14 @@ def _read_lists(database: Database, files: Sequence[Path], depth: int) -> None:
     with TemporaryDirectory() as scratch:
         offered = select_from(database, files, _COLUMNS, Path(scratch))
         database.connection.execute(f"create view offered as {offered}")
-        row_count, unreadable_count = database.row("evaluation/offered_faults")
+        row_count, unreadable_count, is_numbered = database.row("evaluation/offered_faults")
         if unreadable_count:
             raise UserError(
                 f"{unreadable_count:,} of {row_count:,} rows lack a user_id, an item_id or a rank "
                 "that is a whole number."
             )
-        database.create_table("evaluation/offered_lists", depth=depth)
+        has_repeats = any(database.may_repeat("offered", ("user_id", c)) for c in _ONCE_A_LIST)
+        lists = read_sql("evaluation/offered_lists")
+        if is_numbered and not has_repeats:
+            lists = "select user_id, item_id, rank from offered where rank <= $depth"
+        database.execute(f"create table offered_lists as {lists}", depth=depth)

@@ -30,6 +30,7 @@ class Evidence:
     def __init__(self, lake: Lake, cutoff: datetime) -> None:
         self.lake, self.cutoff, self.settings = lake, cutoff, lake.settings
         self.database = lake.connect()
+        self.database.spill_beyond(self.settings.compute.query_memory_gb)
         for table in INPUTS:
             self.database.mount(table, lake.files(table))
         self._facts: set[str] = set()

@@ -43,6 +43,7 @@ def update_monitors(lake: Lake) -> int:
         return 0
 
     database = lake.open([IMPRESSIONS.name, EVENTS.name, ITEMS.name])
+    database.spill_beyond(lake.settings.compute.query_memory_gb)
     database.create_table("monitors/item_spans", has_catalogue=bool(lake.files(ITEMS)))
     # Later days too, because a day's logs decide when items first appeared.
     days = _shown(database, min(new_logs)).partition_by("day") if new_logs else []

@@ -22,6 +22,7 @@ class Known:
         self.lake_root = lake.root
         self.cutoff = cutoff
         self.database = database = lake.connect()
+        database.spill_beyond(lake.settings.compute.query_memory_gb)
         last_day = day_of(cutoff, lake.settings.zone)
         for table in (IMPRESSIONS, EVENTS):
             paths = [path for day, path in lake.day_files(table).items() if day <= last_day]

@@ -45,15 +45,14 @@ def _used(statement: str, parameters: Mapping[str, Any]) -> dict[str, Any]:
 class Database:
     """Query files are named by their path under `sql/`. Parameters they do not use are ignored."""
 
-    def __init__(self, timezone: str, spill_folder: Path, memory_gb: float = 2) -> None:
-        self._timezone, self._spill_folder, self._memory_gb = timezone, spill_folder, memory_gb
+    def __init__(self, timezone: str, spill_folder: Path) -> None:
+        self._timezone, self._spill_folder = timezone, spill_folder
 
     @cached_property
     def connection(self) -> duckdb.DuckDBPyConnection:
         connection = duckdb.connect(
             config={
                 "autoinstall_known_extensions": False,
-                "memory_limit": f"{self._memory_gb}GiB",
                 "python_enable_replacements": False,
                 # Files are replaced in place, within the resolution of the cache's timestamps.
                 "enable_external_file_cache": False,
@@ -63,6 +62,10 @@ class Database:
         connection.execute("set enable_progress_bar = false")
         connection.execute(f"set timezone = {quote_text(self._timezone)}")
         return connection
+
+    def spill_beyond(self, memory_gb: float) -> None:
+        """Only for joins, sorts and plain aggregates. Those that gather lists fail instead."""
+        self.connection.execute(f"set memory_limit = '{memory_gb}GiB'")
 
     def execute(self, statement: str, **parameters: Any) -> duckdb.DuckDBPyConnection:
         return self.connection.execute(statement, _used(statement, parameters))

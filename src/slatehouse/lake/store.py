@@ -68,9 +68,7 @@ class Lake:
 
     def connect(self) -> Database:
         """A connection with no table in view."""
-        return Database(
-            self.settings.timezone, self.root / "_spill", self.settings.compute.query_memory_gb
-        )
+        return Database(self.settings.timezone, self.root / "_spill")
 
     def open(self, names: Iterable[str] = (*TABLES, *LIVE_TABLES, *VIEWS)) -> Database:
         """A connection on which these tables and views go by their bare names."""

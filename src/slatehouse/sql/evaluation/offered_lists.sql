@@ -10,20 +10,19 @@ with distinct_items as (
     group by user_id, item_id
 ),
 
-tops as (
+numbered as (
     select
         user_id,
-        min_by(
-            item_id,
-            given_rank * (cast(1 as hugeint) << 64) + hash(concat(user_id, ' ', item_id)),
-            $depth
-        ) as item_ids
+        item_id,
+        row_number() over (
+            partition by user_id order by given_rank, hash(concat(user_id, ' ', item_id))
+        ) as place
     from distinct_items
-    group by user_id
 )
 
 select
     user_id,
-    unnest(item_ids) as item_id,
-    cast(generate_subscripts(item_ids, 1) as integer) as rank
-from tops
+    item_id,
+    cast(place as integer) as rank
+from numbered
+where place + 0 <= $depth  -- The sum keeps DuckDB from a top-n aggregate, which cannot spill.
