@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 PEER := .venv-peer/.installed
 
-.PHONY: install demo test lint format reference pins benchmark-quality benchmark-speed
+.PHONY: install demo test lint format reference report pins benchmark-quality benchmark-speed
 
 install: $(INSTALLED)
 
@@ -34,6 +34,10 @@ format: $(INSTALLED)
 
 reference: $(INSTALLED)
 	$(BIN)/python docs/write_reference.py
+
+DATA ?= ../shared/data
+report: $(INSTALLED)
+	$(BIN)/python -m benchmarks.studies $(DATA)
 
 pins: $(INSTALLED)
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

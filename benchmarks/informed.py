@@ -1,9 +1,10 @@
-"""How well the sparse site's logs could be used at best: `python -m benchmarks.informed`.
+"""How well a site's logs could be used at best: `python -m benchmarks.informed SITE`.
 
 This recommender is told every item's true qualities and the click law, and infers only what each
 user is like, by weighing the site's other users on how well each explains that user's clicks.
 """
 
+import sys
 from dataclasses import replace
 from datetime import timedelta
 
@@ -40,7 +41,7 @@ def informed_lists(site, logs, day):
 
 
 def main():
-    kind, spec = SITES["sparse"]
+    kind, spec = SITES[sys.argv[1]]
     site = kind(replace(spec, seed=1))
     logs = pl.concat(logged_day(site, day) for day in range(spec.days))
     users = logs["user_id"].unique().sort().sample(SAMPLED_USERS, seed=0)

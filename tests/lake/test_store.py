@@ -3,8 +3,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from slatehouse.days import day_of, end_of
 from slatehouse.errors import UserError
-from slatehouse.lake.days import day_of, end_of
 from slatehouse.lake.files import replacing
 from slatehouse.lake.release import Release
 from slatehouse.lake.store import Lake

@@ -8,8 +8,8 @@ import pytest
 
 from slatehouse.cli.forget import forget
 from slatehouse.cli.rollback import rollback
+from slatehouse.days import end_of
 from slatehouse.errors import GateError
-from slatehouse.lake.days import end_of
 from slatehouse.operations.due import ready_days
 from slatehouse.pipelines.build import build_definitions
 from slatehouse.pipelines.launch import launcher_for

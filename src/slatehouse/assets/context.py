@@ -11,8 +11,8 @@ from typing import Self
 import dagster as dg
 from pydantic import Field, PrivateAttr
 
+from slatehouse.days import day_of, end_of, parse_instant
 from slatehouse.errors import GateError, UserError
-from slatehouse.lake.days import day_of, end_of, parse_instant
 from slatehouse.lake.release import Release
 from slatehouse.night import Night
 from slatehouse.operations.faults import may_pass

@@ -11,7 +11,7 @@ import dagster as dg
 from slatehouse.assets.context import Slatehouse
 from slatehouse.assets.previews import ROW_COUNT as ROW_COUNT
 from slatehouse.assets.previews import preview
-from slatehouse.lake.days import day_of
+from slatehouse.days import day_of
 from slatehouse.lake.store import LIVE_TABLES
 from slatehouse.lake.table import Scope, Table
 from slatehouse.lake.tables import TABLES

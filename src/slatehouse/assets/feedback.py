@@ -4,7 +4,7 @@ import dagster as dg
 
 from slatehouse.assets.context import Slatehouse
 from slatehouse.assets.declare import Metadata, nightly_asset
-from slatehouse.lake.days import day_of
+from slatehouse.days import day_of
 from slatehouse.lake.tables.feedback import POSITION_BIAS
 from slatehouse.night import Night
 

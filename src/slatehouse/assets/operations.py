@@ -6,7 +6,7 @@ import dagster as dg
 
 from slatehouse.assets import lists, models
 from slatehouse.assets.context import Slatehouse
-from slatehouse.lake.days import parse_instant
+from slatehouse.days import parse_instant
 
 PROJECT_TAG = "slatehouse/project"
 HOURLY_TAG = "slatehouse/hourly"

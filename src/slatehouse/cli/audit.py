@@ -25,9 +25,9 @@ def audit(
     folder: ProjectFolder = HERE,
 ) -> None:
     """Run the pool gates on a training table of your own, against this project's logs."""
+    from slatehouse.days import parse_instant
     from slatehouse.ingest.run import ingest
     from slatehouse.ingest.sources import find_files
-    from slatehouse.lake.days import parse_instant
     from slatehouse.project import Project
 
     project = Project.load(folder)

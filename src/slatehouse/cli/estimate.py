@@ -28,8 +28,8 @@ def estimate(
     folder: ProjectFolder = HERE,
 ) -> None:
     """Estimate from the logs the click rate that another policy would have had."""
+    from slatehouse.days import parse_instant
     from slatehouse.ingest.loose import named_files
-    from slatehouse.lake.days import parse_instant
     from slatehouse.project import Project
 
     project = Project.load(folder, overrides or [])

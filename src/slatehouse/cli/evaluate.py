@@ -20,8 +20,8 @@ def evaluate(
     folder: ProjectFolder = HERE,
 ) -> None:
     """Score another system's lists on the logs that follow an instant."""
+    from slatehouse.days import parse_instant
     from slatehouse.ingest.loose import named_files
-    from slatehouse.lake.days import parse_instant
     from slatehouse.project import Project
 
     project = Project.load(folder, overrides or [])

@@ -19,7 +19,7 @@ def refresh(
     folder: ProjectFolder = HERE,
 ) -> None:
     """Take in new items, clicks and blocks, and re-rank with last night's models."""
-    from slatehouse.lake.days import parse_instant
+    from slatehouse.days import parse_instant
     from slatehouse.project import Project
 
     if as_of and takedowns_only:

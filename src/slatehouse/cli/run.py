@@ -48,7 +48,7 @@ def run_project(
     days: tuple[date, date] | None = None,
 ) -> "tuple[Project, datetime]":
     """Run the job, print the verdict, and return the project and the last cutoff built."""
-    from slatehouse.lake.days import parse_instant
+    from slatehouse.days import parse_instant
     from slatehouse.project import Project
 
     project = Project.load(folder, overrides)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from slatehouse.config.section import Section, flattened
-from slatehouse.lake.days import end_of
+from slatehouse.days import end_of
 
 CONTROL = "control"
 # The other arm of a holdout, and the one arm of an interleaving.

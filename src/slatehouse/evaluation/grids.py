@@ -10,9 +10,9 @@ from typing import Any
 
 from slatehouse.config.loading import parse_overrides, with_overrides
 from slatehouse.config.settings import RELEASE_SETTINGS, Settings
+from slatehouse.days import end_of
 from slatehouse.errors import UserError
 from slatehouse.evaluation.baselines import plain_overrides
-from slatehouse.lake.days import end_of
 from slatehouse.lake.release import known_for_release
 from slatehouse.lake.store import Lake
 

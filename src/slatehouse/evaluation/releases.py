@@ -4,8 +4,8 @@ import json
 import logging
 
 from slatehouse.config.settings import RELEASE_SETTINGS, Settings
+from slatehouse.days import day_of
 from slatehouse.evaluation.period import Period, horizon_after
-from slatehouse.lake.days import day_of
 from slatehouse.lake.files import replacing
 from slatehouse.lake.release import Release
 from slatehouse.lake.store import Lake, ReleaseRecord

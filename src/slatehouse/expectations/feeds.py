@@ -6,11 +6,11 @@ from typing import Any
 
 import polars as pl
 
+from slatehouse.days import end_of
 from slatehouse.expectations.evidence import ReleaseEvidence, count_rows
 from slatehouse.expectations.rule import Offenders, Rule, Suite, audit
 from slatehouse.expectations.volume import REFERENCE_DAYS, Volumes
 from slatehouse.lake.database import read_sql
-from slatehouse.lake.days import end_of
 from slatehouse.lake.tables.journal import FEED_DAYS, RELEASES
 
 # A log whose last row comes before this share of a usual day's traffic ends part-way through it.

@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
+from slatehouse.days import day_of
 from slatehouse.expectations.evidence import ReleaseEvidence
 from slatehouse.expectations.rule import SAMPLE_ROWS, Offenders
 from slatehouse.lake.cutoff import Known
 from slatehouse.lake.database import quote_text, read_sql
-from slatehouse.lake.days import day_of
 from slatehouse.lake.store import Lake
 from slatehouse.lake.table import Table
 from slatehouse.lake.tables.inputs import EVENTS, IMPRESSIONS, ITEMS, USERS

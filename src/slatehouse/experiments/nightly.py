@@ -4,13 +4,13 @@ import json
 import logging
 from datetime import UTC, datetime, timedelta
 
+from slatehouse.days import day_of, end_of
 from slatehouse.errors import UserError
 from slatehouse.experiments.analysis import analyse
 from slatehouse.experiments.from_logs import logged_trial
 from slatehouse.experiments.readout import Analysis
 from slatehouse.experiments.registry import register
 from slatehouse.experiments.store import file_of, save
-from slatehouse.lake.days import day_of, end_of
 from slatehouse.lake.files import replacing
 from slatehouse.lake.store import Lake
 from slatehouse.lake.tables.experiments import EXPERIMENT_RESULTS

@@ -8,9 +8,9 @@ from typing import Any
 import polars as pl
 
 from slatehouse.config.feedback import Alerts
+from slatehouse.days import day_of
 from slatehouse.feedback.monitors import RECOMMENDED, SHOWN
 from slatehouse.feedback.watches import WATCHES
-from slatehouse.lake.days import day_of
 from slatehouse.lake.files import replacing
 from slatehouse.lake.store import Lake
 from slatehouse.lake.tables.evaluation import MONITORS

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import polars as pl
 
+from slatehouse.days import day_of
 from slatehouse.evaluation.concentration import concentration
 from slatehouse.evaluation.releases import as_built
 from slatehouse.lake.database import Database, parquet_source
-from slatehouse.lake.days import day_of
 from slatehouse.lake.files import replacing
 from slatehouse.lake.release import Release
 from slatehouse.lake.store import Lake
@@ -44,6 +44,7 @@ def update_monitors(lake: Lake) -> int:
 
     database = lake.open([IMPRESSIONS.name, EVENTS.name, ITEMS.name])
     database.spill_beyond(lake.settings.compute.query_memory_gb)
+    database.create_view("lake/first_appearances")
     database.create_table("monitors/item_spans", has_catalogue=bool(lake.files(ITEMS)))
     # Later days too, because a day's logs decide when items first appeared.
     days = _shown(database, min(new_logs)).partition_by("day") if new_logs else []

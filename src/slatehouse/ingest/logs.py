@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
+from slatehouse.days import day_of, end_of
 from slatehouse.ingest.columns import TIME_COLUMN
 from slatehouse.ingest.days import microseconds, mount_slates
 from slatehouse.ingest.deliveries import Deliveries
@@ -14,7 +15,6 @@ from slatehouse.ingest.ledger import DayCount
 from slatehouse.ingest.meanings import describe, rule_for
 from slatehouse.ingest.parquet import column_types, write_select
 from slatehouse.lake.database import Database, quote_name
-from slatehouse.lake.days import day_of, end_of
 from slatehouse.lake.store import Lake
 from slatehouse.lake.tables.inputs import EVENTS
 

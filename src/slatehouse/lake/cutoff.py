@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from slatehouse.lake.days import day_of
+from slatehouse.days import day_of
 from slatehouse.lake.store import Lake
 from slatehouse.lake.tables.inputs import EVENTS, IMPRESSIONS, ITEMS, USERS
 
@@ -13,8 +13,8 @@ OPEN_SHARE_OF_SPAN = 0.1
 class Known:
     """What had happened strictly before an instant.
 
-    `database` has the views `impressions`, `events`, `items`, `item_versions`, `users` and
-    `reactions`.
+    `database` has the views `impressions`, `events`, `items`, `item_versions`, `users`,
+    `reactions` and `first_appearances`.
     """
 
     def __init__(self, lake: Lake, cutoff: datetime) -> None:
@@ -31,6 +31,7 @@ class Known:
             database.mount(table, lake.files(table), f"ingested_{table.name}")
         for view in ("impressions", "events", "items", "item_versions", "users", "reactions"):
             database.create_view(f"cutoff/{view}", cutoff=cutoff)
+        database.create_view("lake/first_appearances")
 
         self.has_catalogue = bool(lake.files(ITEMS))
         first_at, newest_at = database.row("cutoff/log_span")

@@ -2,8 +2,8 @@
 
 from datetime import date, datetime, timedelta
 
+from slatehouse.days import day_of, end_of
 from slatehouse.ingest.sources import find_sources, stamp_of
-from slatehouse.lake.days import day_of, end_of
 from slatehouse.lake.tables.inputs import EVENTS, IMPRESSIONS
 from slatehouse.project import Project
 

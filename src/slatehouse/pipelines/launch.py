@@ -11,7 +11,7 @@ from typing import Any
 import dagster as dg
 
 from slatehouse.assets.report import report, report_metadata
-from slatehouse.lake.days import day_of
+from slatehouse.days import day_of
 from slatehouse.pipelines.build import build_definitions
 from slatehouse.pipelines.home import dagster_home
 from slatehouse.pipelines.jobs import INGEST_JOB, NIGHTLY_JOB, REFRESH_JOB, TAKEDOWNS_JOB

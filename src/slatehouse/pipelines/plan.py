@@ -3,8 +3,8 @@
 import logging
 from datetime import UTC, date, datetime, timedelta
 
+from slatehouse.days import day_of, end_of
 from slatehouse.errors import GateError, UserError
-from slatehouse.lake.days import day_of, end_of
 from slatehouse.lake.release import known_for_release, policy_of
 from slatehouse.operations.due import missed_days
 from slatehouse.pipelines.launch import Launcher

@@ -4,7 +4,7 @@ import dagster as dg
 from pydantic import Field
 
 from slatehouse.assets.context import Slatehouse
-from slatehouse.lake.days import parse_instant
+from slatehouse.days import parse_instant
 
 SWEEP_JOB = "sweep"
 

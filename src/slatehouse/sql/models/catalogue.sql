@@ -2,23 +2,7 @@
 -- With a catalogue, only its items are listed; the others still teach the models.
 -- Parameters: cutoff, has_catalogue
 with logged as (
-    select
-        item_id,
-        shown_at as logged_at
-    from impressions
-    union all
-    select
-        item_id,
-        event_at as logged_at
-    from events
-),
-
-first_appearances as (
-    select
-        item_id,
-        min(logged_at) as first_logged_at
-    from logged
-    group by item_id
+    select * from first_appearances
     union all
     select
         null as item_id,
@@ -27,17 +11,17 @@ first_appearances as (
 
 described as (
     select
-        coalesce(items.item_id, first_appearances.item_id) as item_id,
+        coalesce(items.item_id, logged.item_id) as item_id,
         items.title,
         items.category,
         items.expires_at,
         items.regions,
         items.min_age,
         coalesce(items.blocked, false) as blocked,
-        coalesce(items.published_at, first_appearances.first_logged_at, $cutoff) as born_at,
+        coalesce(items.published_at, logged.first_logged_at, $cutoff) as born_at,
         coalesce(items.is_listed, not $has_catalogue) as is_listed
     from items
-    full join first_appearances on items.item_id = first_appearances.item_id
+    full join logged on items.item_id = logged.item_id
 )
 
 select

@@ -1,27 +1,7 @@
 -- One row is a stretch of time in an item's life, and whether it was on offer then: a version of a
 -- catalogue item, or with no catalogue, all the time since its first appearance. Null is no bound.
 -- Parameters: has_catalogue
-with logged as (
-    select
-        item_id,
-        shown_at as logged_at
-    from impressions
-    union all
-    select
-        item_id,
-        event_at as logged_at
-    from events
-),
-
-first_appearances as (
-    select
-        item_id,
-        min(logged_at) as first_logged_at
-    from logged
-    group by item_id
-),
-
-versions as (
+with versions as (
     select
         item_id,
         is_listed and not coalesce(blocked, false) as is_offered,
