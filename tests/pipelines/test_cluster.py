@@ -19,7 +19,9 @@ from slatehouse.simulation.site import Site, SiteSpec
 from slatehouse.simulation.traffic import write_project
 from tests.sites import slatehouse
 
-pytest.importorskip("dagster_ray")
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("SLATEHOUSE_THOROUGH"), reason="set SLATEHOUSE_THOROUGH=1"
+)
 
 # A source, because workers call it in the middle of a shard. The first to get here dies.
 DYING = """

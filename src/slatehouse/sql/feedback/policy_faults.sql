@@ -13,5 +13,8 @@ select
     count(*) filter (where not coalesce(probability between 0 and 1, false)) as improper_count,
     count(probability) > 0 as has_probabilities,
     -- Leaves room for probabilities that were rounded.
-    (select count(*) from slots where slots.total > 1.01) as overfull_count
+    (
+        select count(*) from slots
+        where slots.total > 1.01
+    ) as overfull_count
 from offered

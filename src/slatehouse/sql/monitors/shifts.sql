@@ -31,6 +31,7 @@ categories as (
 category_days as (
     select
         item_days.day,
+        item_days.day - date '1970-01-01' as day_number,
         categories.category,
         sum(item_days.slot_count) as slot_count
     from item_days
@@ -46,10 +47,10 @@ mixes as (
             as earlier_share
     from category_days
     window
-        earlier as (order by day range between to_days($earlier_days) preceding and to_days(1) preceding),
+        earlier as (order by day_number range between $earlier_days preceding and 1 preceding),
         earlier_in_category as (
             partition by category
-            order by day range between to_days($earlier_days) preceding and to_days(1) preceding
+            order by day_number range between $earlier_days preceding and 1 preceding
         )
 ),
 
