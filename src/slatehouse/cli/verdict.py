@@ -9,8 +9,9 @@ from slatehouse.evaluation import summary
 from slatehouse.evaluation.metrics import METRICS
 from slatehouse.feedback.alerts import recent_alerts
 from slatehouse.feedback.position_bias import saved_position_bias
+from slatehouse.lake.records import ReleaseRecord
 from slatehouse.lake.release import Release
-from slatehouse.lake.store import Lake, ReleaseRecord
+from slatehouse.lake.store import Lake
 
 
 def print_evaluation(lake: Lake, cutoff: datetime) -> None:

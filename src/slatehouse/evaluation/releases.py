@@ -7,8 +7,9 @@ from slatehouse.config.settings import RELEASE_SETTINGS, Settings
 from slatehouse.days import day_of
 from slatehouse.evaluation.period import Period, horizon_after
 from slatehouse.lake.files import replacing
+from slatehouse.lake.records import ReleaseRecord
 from slatehouse.lake.release import Release
-from slatehouse.lake.store import Lake, ReleaseRecord
+from slatehouse.lake.store import Lake
 from slatehouse.lake.tables.inputs import EVENTS, IMPRESSIONS
 from slatehouse.night import Night
 

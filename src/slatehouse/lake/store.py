@@ -12,8 +12,7 @@ from slatehouse.config.settings import Settings
 from slatehouse.errors import UserError
 from slatehouse.lake.database import Database, read_sql
 from slatehouse.lake.files import replacing
-from slatehouse.lake.records import ReleaseRecord as ReleaseRecord
-from slatehouse.lake.records import one_per_cutoff
+from slatehouse.lake.records import ReleaseRecord, one_per_cutoff
 from slatehouse.lake.table import Scope, Table
 from slatehouse.lake.tables import TABLES
 from slatehouse.lake.tables.journal import RELEASES

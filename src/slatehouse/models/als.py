@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from slatehouse.arrays import Floats
 from slatehouse.config.models import Als, Bpr
 from slatehouse.models.history import Engagements
+from slatehouse.models.id_maps import moved, places_in
 
 HELD_OUT_SHARE = 0.15
 MIN_HELD_OUT = 200
@@ -57,9 +58,7 @@ class AlsModel(Factors):
     def realigned(self, old_ids: tuple[pl.Series, ...], ids: tuple[pl.Series, ...]) -> "AlsModel":
         """The same vectors under new user and item id maps. Newcomers start at zero."""
         users, items = (
-            np.vstack([vectors, np.zeros_like(vectors[:1])])[
-                new.replace_strict(old, pl.int_range(len(old), eager=True), default=-1).to_numpy()
-            ]
+            moved(vectors, places_in(old, new))
             for vectors, old, new in zip((self.users, self.items), old_ids, ids, strict=True)
         )
         return replace(self, users=users, items=items)

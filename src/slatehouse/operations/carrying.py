@@ -4,13 +4,13 @@ from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
-import polars as pl
 from scipy.special import expit
 
 from slatehouse.arrays import Bools, Floats, Ints, unit_rows
 from slatehouse.models.als import Factors
 from slatehouse.models.content import ContentVectors
 from slatehouse.models.history import Exposures
+from slatehouse.models.id_maps import moved, places_in
 from slatehouse.models.records import day_number
 from slatehouse.models.taste import Taste
 from slatehouse.recommend.build import Build
@@ -23,8 +23,8 @@ F = TypeVar("F", bound=Factors)
 
 def carry_models(night: Build, later: Build) -> None:
     """Give `later` the night's models under its own id maps, and save them."""
-    users = _places(night.audience["user_id"], later.audience["user_id"])
-    items = _places(night.catalogue["item_id"], later.catalogue["item_id"])
+    users = places_in(night.audience["user_id"], later.audience["user_id"])
+    items = places_in(night.catalogue["item_id"], later.catalogue["item_id"])
     content = _content(night.content, later.content, items)
     taste = _taste(night.taste, content.vectors, users, items)
     # Impressions whose outcome the night did not know yet.
@@ -42,26 +42,13 @@ def carry_models(night: Build, later: Build) -> None:
         later.save(name)
 
 
-def _places(old_ids: pl.Series, ids: pl.Series) -> Ints:
-    """Where each id was in the old map, or -1."""
-    return ids.replace_strict(
-        old_ids, pl.int_range(len(old_ids), eager=True), default=-1
-    ).to_numpy()
-
-
-def _moved(values: Floats, places: Ints, newcomer: float = 0) -> Floats:
-    moved = values[places]
-    moved[places < 0] = newcomer
-    return moved
-
-
 def _factors(model: F, users: Ints, items: Ints) -> F:
-    return replace(model, users=_moved(model.users, users), items=_moved(model.items, items))
+    return replace(model, users=moved(model.users, users), items=moved(model.items, items))
 
 
 def _content(old: ContentVectors, fresh: ContentVectors, items: Ints) -> ContentVectors:
     """Embedding again gives other axes, so new items are mapped onto the old ones."""
-    vectors = _moved(old.vectors, items)
+    vectors = moved(old.vectors, items)
     is_known = np.linalg.norm(vectors, axis=1) > 0
     vectors[~is_known] = unit_rows(_predicted(vectors, fresh.vectors, is_known))
     return replace(old, vectors=vectors)
@@ -77,17 +64,17 @@ def _predicted(values: Floats, predictors: Floats, is_known: Bools) -> Floats:
 def _taste(old: Taste, content: Floats, users: Ints, items: Ints) -> Taste:
     """A new item has the appeal that its content predicts, as uncertain as any never shown."""
     is_known = items >= 0
-    appeal, bias = _moved(old.content_appeal, items), _moved(old.item_bias, items)
+    appeal, bias = moved(old.content_appeal, items), moved(old.item_bias, items)
     appeal[~is_known] = bias[~is_known] = _predicted(appeal, content, is_known)
-    vectors = _moved(old.items, items)
+    vectors = moved(old.items, items)
     vectors[:, : content.shape[1]] = content
     return replace(
         old,
-        users=_moved(old.users, users),
-        user_bias=_moved(old.user_bias, users),
+        users=moved(old.users, users),
+        user_bias=moved(old.user_bias, users),
         items=vectors,
         item_bias=bias,
-        item_uncertainty=_moved(old.item_uncertainty, items, old.item_uncertainty.max()),
+        item_uncertainty=moved(old.item_uncertainty, items, old.item_uncertainty.max()),
         content_appeal=appeal,
     )
 

@@ -8,8 +8,9 @@ from slatehouse.feedback.off_policy import ESTIMATORS
 from slatehouse.feedback.position_bias import saved_position_bias
 from slatehouse.feedback.summary import ESTIMATE_HEADINGS, estimate_cells
 from slatehouse.feedback.watches import WATCHES
+from slatehouse.lake.records import ReleaseRecord
 from slatehouse.lake.release import Release
-from slatehouse.lake.store import Lake, ReleaseRecord
+from slatehouse.lake.store import Lake
 from slatehouse.report.feedback_charts import examination_chart, monitor_chart
 
 MONITORED_DAYS = 120

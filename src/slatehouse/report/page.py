@@ -8,7 +8,8 @@ from markupsafe import Markup
 from slatehouse.errors import UserError
 from slatehouse.evaluation import summary
 from slatehouse.lake.files import replacing
-from slatehouse.lake.store import Lake, ReleaseRecord
+from slatehouse.lake.records import ReleaseRecord
+from slatehouse.lake.store import Lake
 from slatehouse.project import Project
 from slatehouse.report.charts import svg
 from slatehouse.report.experiments import experiment_sections

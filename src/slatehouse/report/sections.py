@@ -13,7 +13,8 @@ from slatehouse.evaluation.metrics import METRICS, Measure, primary_measure
 from slatehouse.evaluation.segments import segment_order
 from slatehouse.lake.cutoff import Known
 from slatehouse.lake.database import Database
-from slatehouse.lake.store import Lake, ReleaseRecord
+from slatehouse.lake.records import ReleaseRecord
+from slatehouse.lake.store import Lake
 from slatehouse.lake.tables.release import RECOMMENDATIONS, RETRIEVAL_POOL
 from slatehouse.report import charts
 
