@@ -63,6 +63,7 @@ def test_servers_hold_ids_exactly_and_keep_grants_and_views(tmp_path, servers):
 
 def test_a_polling_client_sees_only_whole_releases(tmp_path, servers, monkeypatch):
     monkeypatch.setattr(redis, "BATCH_LISTS", 2)
+    monkeypatch.setattr(redis, "PIECE_ROWS", 7)
     monkeypatch.setattr(postgres, "BATCH_ROWS", 10)
     project, whole = project_in(tmp_path, ON_SERVERS), set()
 

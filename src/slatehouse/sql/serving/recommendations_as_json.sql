@@ -1,4 +1,5 @@
 -- One row is a list as a Redis field and value. No user has the empty id, so the fallback takes it.
+-- Parameters: piece, pieces
 select
     coalesce(user_id, '') as field,
     to_json({
@@ -17,4 +18,5 @@ select
         } order by rank)
     }) as value
 from served_lists
+where hash(user_id) % $pieces = $piece
 group by user_id
