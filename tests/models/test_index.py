@@ -38,6 +38,13 @@ def test_an_inverted_index_searches_just_enough_lists_for_the_floor(floor):
     assert true_recall(index) == pytest.approx(index.recall, abs=0.03)
 
 
+@pytest.mark.parametrize("kind", ["exact", "ivf"])
+def test_regrouping_queries_changes_no_result(kind, monkeypatch):
+    monkeypatch.setattr("slatehouse.models.index.QUERIES_AT_ONCE", 70)
+    index = build_index(VECTORS, EVEN_ITEMS, QUERIES, 300, Index(kind=kind), 0)
+    assert (index.search_many(NEW_QUERIES, 5) == index.search(NEW_QUERIES, 5)).all()
+
+
 def test_padding_is_never_read_as_an_item():
     index = build_index(VECTORS, EVEN_ITEMS, QUERIES, 300, Index(kind="ivf", probes=1), 0)
     found = index.search(np.vstack([QUERIES[:1], np.zeros((1, 16), np.float32)]), 2000)

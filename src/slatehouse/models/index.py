@@ -21,6 +21,13 @@ MAX_PROBED_SHARE = 0.2
 POINTS_PER_LIST = 40
 REACH_FACTOR = 4
 ALIKE_LENGTH = 0.7
+QUERIES_AT_ONCE = 65_536
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    items: Ints
+    """A row for each item, nearest first, padded with -1."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,16 @@ class VectorIndex:
             else:
                 places, _ = self.search_longest_first(queries[is_asked], depth)
             found[is_asked] = np.where(places < 0, -1, self.item_indices[places])
+        return found
+
+    def search_many(self, queries: Floats, depth: int) -> Ints:
+        """As `search`. Queries that share a list go together, so that it stays in cache."""
+        order = np.arange(len(queries))
+        if self.probes:
+            order = np.argsort(self._index.quantizer.assign(queries, 1).ravel(), kind="stable")
+        found = np.empty((len(queries), min(depth, len(self.item_indices))), np.int32)
+        for rows in np.array_split(order, 1 + len(order) // QUERIES_AT_ONCE):
+            found[rows] = self.search(queries[rows], depth)
         return found
 
     def search_longest_first(self, queries: Floats, depth: int) -> tuple[Ints, int]:

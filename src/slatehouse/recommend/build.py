@@ -10,15 +10,16 @@ from slatehouse.config.settings import Settings
 from slatehouse.lake.release import Release, policy_of
 from slatehouse.models import training
 from slatehouse.models.attributes import percentiles
-from slatehouse.models.index import RECALL_QUERIES, VectorIndex, build_index
+from slatehouse.models.index import RECALL_QUERIES, Neighbours, VectorIndex, build_index
 from slatehouse.models.parts import part
 from slatehouse.models.plugins import Proposals
 from slatehouse.models.ranker import RankerModel, fit_ranker
 from slatehouse.models.snapshot import TASTE_SETTINGS, Snapshot
-from slatehouse.recommend.duplicates import duplicate_groups
+from slatehouse.recommend.duplicates import COMPARED_NEIGHBOURS, duplicate_groups
 from slatehouse.recommend.filters import Eligibility, find_eligibility
 
 _DUPLICATE_SETTINGS = ("selection.collapse_duplicates", "selection.duplicate_similarity")
+_NEIGHBOUR_SETTINGS = ("content", "filters", "index", "lists.similar_items")
 _RANKER_SETTINGS = ("als", "content", "profiles", "ranker")
 
 
@@ -110,15 +111,23 @@ class Build(Snapshot):
             seed,
         )
 
-    @part("content", "filters", "index", *_DUPLICATE_SETTINGS)
+    @part(*_NEIGHBOUR_SETTINGS)
+    def content_neighbours(self) -> Neighbours:
+        """One search of the whole catalogue serves both near-duplicates and similar items."""
+        # Twice as many as are listed, since some are filtered out.
+        depth = max(COMPARED_NEIGHBOURS, 2 * self.settings.lists.similar_items + 1)
+        is_listed = self.catalogue["is_listed"].to_numpy()[:, None]
+        return Neighbours(self.content_index.search_many(self.content.vectors * is_listed, depth))
+
+    @part(*_NEIGHBOUR_SETTINGS, *_DUPLICATE_SETTINGS)
     def duplicate_groups(self) -> Ints:
         config = self.settings.selection
         if not config.collapse_duplicates:
             return np.arange(len(self.catalogue), dtype=np.int32)
         texts = self.query("lists/item_names")["name"]
-        return duplicate_groups(
-            self.content, self.content_index, texts, config.duplicate_similarity
-        )
+        items = self.eligibility.items
+        neighbours = self.content_neighbours.items[items]
+        return duplicate_groups(self.content, items, neighbours, texts, config.duplicate_similarity)
 
     @part(*TASTE_SETTINGS, "filters")
     def item_orders(self) -> dict[str, Ints]:

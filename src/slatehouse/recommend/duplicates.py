@@ -7,16 +7,15 @@ from scipy.sparse.csgraph import connected_components
 
 from slatehouse.arrays import Ints
 from slatehouse.models.content import ContentVectors
-from slatehouse.models.index import VectorIndex
 
-NEIGHBOURS = 8
+COMPARED_NEIGHBOURS = 8
 MIN_SHARED_WORDS = 0.75
 
 
 def duplicate_groups(
-    content: ContentVectors, index: VectorIndex, names: pl.Series, min_cosine: float
+    content: ContentVectors, items: Ints, neighbours: Ints, names: pl.Series, min_cosine: float
 ) -> Ints:
-    """A group number for each item.
+    """A group number for each item. `neighbours` has a row for each of `items`, nearest first.
 
     Close vectors are not enough: with little text, a whole category shares one vector. So names
     must nearly agree too, unless there are none and the vectors are the team's own.
@@ -24,12 +23,12 @@ def duplicate_groups(
     vectors = content.vectors
     if names.count() == 0 and content.method != "supplied":
         return np.arange(len(vectors), dtype=np.int32)
-    found = index.search(vectors[index.item_indices], NEIGHBOURS)
-    first, second = np.repeat(index.item_indices, found.shape[1]), found.ravel()
+    found = neighbours[:, :COMPARED_NEIGHBOURS]
+    first, second = np.repeat(items, found.shape[1]), found.ravel()
     cosines = np.concatenate(
         [np.zeros((0, found.shape[1]))]
         + [
-            np.einsum("id,ikd->ik", vectors[index.item_indices[rows]], vectors[found[rows]])
+            np.einsum("id,ikd->ik", vectors[items[rows]], vectors[found[rows]])
             for rows in np.array_split(np.arange(len(found)), 1 + len(found) // 50_000)
         ]
     )

@@ -13,9 +13,8 @@ USERS_FOR_EQUAL_SAY = 50
 def similar_items(build: Build, items: Ints) -> pl.DataFrame:
     """Neighbours are items that an unknown visitor may be shown, and never near-duplicates."""
     count, content = build.settings.lists.similar_items, build.content.vectors
-    depth = 2 * count + 1
     by_behaviour = build.neighbours[items].tocoo()
-    by_content = build.content_index.search(content[items], depth)
+    by_content = build.content_neighbours.items[items]
     first = np.concatenate([items[by_behaviour.row], np.repeat(items, by_content.shape[1])])
     second = np.concatenate([by_behaviour.col, by_content.ravel()])
     is_kept = build.eligibility.allows(np.full(len(second), build.anonymous), second)

@@ -15,7 +15,7 @@ from slatehouse.models.parts import load
 
 # Parts with a row for each user in their arrays `user*`, and parts that know no user.
 _BY_USER = ("als", "bpr", "taste")
-_IMPERSONAL = ("catalogue", "content", "ranker", "position_bias")
+_IMPERSONAL = ("catalogue", "content", "content_neighbours", "ranker", "position_bias")
 
 
 def erase_vectors(lake: Lake, user_ids: Sequence[str]) -> int:
