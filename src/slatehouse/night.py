@@ -119,6 +119,8 @@ class Night:
             self._verify_whole()
             note, is_shown = self._describe(), False
             self._move_into_lake()
+            # What the gates counted is as large as the clicks, and no later stage needs it.
+            vars(self).pop("_evidence", None)
 
         goes_live = self.may_go_live and self._succeeds_live()
         edition = Edition(lake, release.release_id, release.cutoff) if goes_live else None

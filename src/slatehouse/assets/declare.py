@@ -35,6 +35,7 @@ class NightlyAsset:
     group: str
     deps: Sequence[str]
     follows_publishing: bool
+    goes_last: bool
 
     def definition(self, partitions: dg.DailyPartitionsDefinition) -> dg.AssetsDefinition:
         name = self.work.__name__
@@ -46,6 +47,7 @@ class NightlyAsset:
             deps=self.deps,
             description=inspect.getdoc(self.work),
             partitions_def=partitions,
+            op_tags={"dagster/priority": -int(self.goes_last)},
             metadata=table_metadata(table) if table else None,
         )
         def materialise(
@@ -74,7 +76,10 @@ class NightlyAsset:
 
 
 def nightly_asset(
-    group: str, deps: Sequence[str], follows_publishing: bool = False
+    group: str, deps: Sequence[str], follows_publishing: bool = False, goes_last: bool = False
 ) -> Callable[[Callable[[Night], Metadata]], NightlyAsset]:
-    """Assets before publishing are skipped for a release that is already published."""
-    return lambda work: NightlyAsset(work, group, deps, follows_publishing)
+    """Assets before publishing are skipped for a release that is already published.
+
+    One that `goes_last` waits until no other step can run.
+    """
+    return lambda work: NightlyAsset(work, group, deps, follows_publishing, goes_last)

@@ -22,7 +22,8 @@ def content_embeddings(night: Night) -> Metadata:
     return {"method": content.method, "items_with_content": int(content.vectors.any(axis=1).sum())}
 
 
-@nightly_asset("models", ["content_embeddings", "retrieval_pool"])
+# After the ranker, so that the earlier models behind its features have left memory.
+@nightly_asset("models", ["content_embeddings", "retrieval_pool"], goes_last=True)
 def taste_model(night: Night) -> Metadata:
     """A factorisation with user, item, position and age effects, fitted on shown cells only."""
     night.build.save("taste")
@@ -32,15 +33,17 @@ def taste_model(night: Night) -> Metadata:
 @nightly_asset("models", ["als_model", "content_embeddings", "taste_model"])
 def indexes(night: Night) -> Metadata:
     """FAISS indexes over the eligible items, with recall measured against exact search."""
-    measured: dict[str, float] = {}
+    settings, measured = night.build.settings, dict[str, float]()
     for name in night.build.index_names:
         night.build.save(name)
         index = getattr(night.build, name)
         measured |= {f"{name}_recall": index.recall, f"{name}_probes": index.probes}
+    if settings.selection.collapse_duplicates or settings.lists.similar_items:
+        night.build.save("content_neighbours")
     return measured
 
 
-@nightly_asset("models", ["ranker_pool", "als_model", "taste_model"])
+@nightly_asset("models", ["ranker_pool", "als_model", "content_embeddings"])
 def ranker_features(night: Night) -> Metadata:
     """The pool's features, from models and counts fitted before each slate."""
     night.build.save("ranker_features")

@@ -22,6 +22,7 @@ TOLERANCE = 1e-3
 
 def changed_features(evidence: ReleaseEvidence) -> Offenders:
     """Samples the first period, whose models follow from no other period's."""
+    from slatehouse.models.recall import forget_fits
     from slatehouse.models.training import with_features
     from slatehouse.recommend.build import Build
 
@@ -35,6 +36,7 @@ def changed_features(evidence: ReleaseEvidence) -> Offenders:
         truncated = _truncated_lake(evidence, until, Path(folder))
         earlier = Build.of(evidence.release).earlier(Known(truncated, until))
         again = with_features(earlier, sample.drop(pl.selectors.starts_with("feature:")))
+    forget_fits()
 
     names = sample.select(pl.selectors.starts_with("feature:")).columns
     used, honest = sample.select(names).to_numpy(), again.select(names).to_numpy()

@@ -17,3 +17,7 @@ def recalled(fit: Callable[..., T], *arguments: Any) -> T:
         _LAST_FITS[fit] = (digest, fit(*arguments))
     result: T = _LAST_FITS[fit][1]
     return result
+
+
+def forget_fits() -> None:
+    _LAST_FITS.clear()

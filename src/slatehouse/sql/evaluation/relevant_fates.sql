@@ -13,18 +13,29 @@ with wanted as (
     inner join units on relevant.unit_index = units.unit_index
 ),
 
+-- The semi joins keep the small side in memory; a left join alone would hold every candidate.
 proposed as (
     select
-        user_id,
-        item_id,
-        sources
+        candidates.user_id,
+        candidates.item_id,
+        candidates.sources
     from candidates
+    semi join wanted on candidates.user_id = wanted.user_id and candidates.item_id = wanted.item_id
     union all
     select
         null as user_id,
         item_id,
         sources
     from fallback_candidates
+),
+
+listed as (
+    select published_lists.*  -- noqa: AM04
+    from published_lists
+    semi join wanted
+        on
+            published_lists.user_id is not distinct from wanted.user_id
+            and published_lists.item_id = wanted.item_id
 ),
 
 weakest_slots as (
@@ -49,7 +60,7 @@ select
 from wanted
 left join proposed
     on wanted.user_id is not distinct from proposed.user_id and wanted.item_id = proposed.item_id
-left join published_lists as listed
+left join listed
     on wanted.user_id is not distinct from listed.user_id and wanted.item_id = listed.item_id
 left join weakest_slots on wanted.user_id is not distinct from weakest_slots.user_id
 order by wanted.unit_index, wanted.item_code
