@@ -105,3 +105,10 @@ def test_propensities_outside_the_unit_interval_block(night):
         f"update recommendations set propensity = [0, 1.01, 1, 1e-9, -1][rank] where {USER}",
     )
     assert_blocks(night, "recommendations", "propensities_are_chances", count=3)
+
+
+def test_with_no_similar_items_the_table_is_empty_and_passes(project_folder):
+    night = support.night_of(project_folder, "lists.similar_items=0")
+    support.materialise(night, "id_maps", "similar_items")
+    assert pl.read_parquet(night.release.files(SIMILAR_ITEMS)).is_empty()
+    assert failures(night, "similar_items") == {}

@@ -108,8 +108,10 @@ def write_fallback(build: Build, release: Release) -> int:
 
 
 def write_similar_items(build: Build, release: Release) -> int:
-    wanted = build.catalogue["is_listed"].to_numpy() & (build.settings.lists.similar_items > 0)
-    blocks = blocks_of(np.flatnonzero(wanted))
+    if build.settings.lists.similar_items == 0:
+        columns = [column.name for column in tables.SIMILAR_ITEMS.own_columns]
+        return release.write(tables.SIMILAR_ITEMS, pl.DataFrame(schema=columns))
+    blocks = blocks_of(np.flatnonzero(build.catalogue["is_listed"].to_numpy()))
     rows = pl.concat(in_parallel(partial(similar_items, build), blocks))
     return release.write(tables.SIMILAR_ITEMS, rows)
 
