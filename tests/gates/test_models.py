@@ -55,6 +55,12 @@ def test_an_index_out_of_step_with_its_id_map_blocks(night, change):
     assert_blocks(night, "indexes", "index_matches_id_map")
 
 
+@pytest.mark.parametrize("change", [lambda rows: rows[1:], lambda rows: rows + 1000])
+def test_neighbours_out_of_step_with_the_index_block(night, change):
+    change_array(night, "content_neighbours/items", change)
+    assert_blocks(night, "indexes", "neighbours_are_indexed")
+
+
 def test_an_index_below_the_recall_floor_blocks(night):
     night.build.values["als_index"] = replace(night.build.als_index, recall=0.5)
     night.build.save("als_index")

@@ -111,6 +111,19 @@ def _misplaced_vectors(evidence: ReleaseEvidence) -> Offenders:
     return Offenders.together(found)
 
 
+def _stray_neighbours(evidence: ReleaseEvidence) -> Offenders:
+    from slatehouse.models.index import Neighbours, VectorIndex
+
+    if not (evidence.release.models / "content_neighbours").exists():
+        return Offenders.of([])
+    ids, found = _ids(evidence, "catalogue"), evidence.part("content_neighbours", Neighbours).items
+    if len(found) != len(ids):
+        return Offenders.of([{"problem": f"{len(found)} rows of neighbours for {len(ids)} ids"}])
+    indexed = evidence.part("content_index", VectorIndex).item_indices
+    rows = np.flatnonzero(~np.isin(found, np.append(indexed, -1)).all(axis=1))
+    return Offenders(len(rows), [{"item_id": ids[row]} for row in rows[:SAMPLE_ROWS].tolist()])
+
+
 def _low_recalls(evidence: ReleaseEvidence) -> Offenders:
     floor = evidence.settings.index.recall_floor
     return Offenders.of(
@@ -153,11 +166,16 @@ INDEXES_SUITE = Suite(
             _misplaced_vectors,
         ),
         Rule(
+            "neighbours_are_indexed",
+            "Each item has a row of neighbours, and those are all in the content index.",
+            _stray_neighbours,
+        ),
+        Rule(
             "recall_reaches_floor",
             "Each index finds at least index.recall_floor of what exact search finds.",
             _low_recalls,
             "Unset or raise index.probes, or set index.kind to exact.",
         ),
     ),
-    parts=(*_INDEXES, "als", "bpr", "content", "taste", "catalogue"),
+    parts=(*_INDEXES, "als", "bpr", "content", "content_neighbours", "taste", "catalogue"),
 )
